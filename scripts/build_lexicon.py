@@ -1,0 +1,35 @@
+"""Rebuild the word lists that tell a name from an ordinary word. NOTICE credits the sources.
+
+    python scripts/build_lexicon.py WORD_LIST CENSUS_FOLDER
+
+WORD_LIST is SCOWL's small American list (Debian's wamerican-small). CENSUS_FOLDER holds the 1990
+US Census files dist.female.first, dist.male.first and dist.all.last.
+"""
+
+import gzip
+import json
+import sys
+from pathlib import Path
+
+TARGET = Path(__file__).parents[1] / "src/cuecard/kinds/language/lexicon.json.gz"
+COMMON_SURNAMES = 20_000
+
+
+def census(path: Path) -> list[str]:
+    return [line.split()[0].lower() for line in path.read_text().splitlines()]
+
+
+def main(word_list: Path, folder: Path) -> None:
+    words = {word for word in word_list.read_text().split() if word.isalpha() and word.islower()}
+    lists = {
+        "words": words,
+        "given": {*census(folder / "dist.female.first"), *census(folder / "dist.male.first")},
+        # A surname that is no ordinary word already looks like a name.
+        "surnames": words.intersection(census(folder / "dist.all.last")[:COMMON_SURNAMES]),
+    }
+    packed = json.dumps({name: " ".join(sorted(entries)) for name, entries in lists.items()})
+    TARGET.write_bytes(gzip.compress(packed.encode(), mtime=0))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -1,0 +1,132 @@
+"""Reference numbers and postcodes: the likeliest reading of the words that fits the pattern."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from .kind import Context, Kind, Mention, Reading, Sure
+from .language.lexicon import GLUE, is_ordinary
+from .language.speech import Speech
+from .language.spelling import NATO, Symbol, by_character, symbols_at
+
+if TYPE_CHECKING:
+    import regex
+
+BEAM = 12
+MOST_DOUBT = 1.6
+SKIPPED_SYMBOL = 2.0  # more than MOST_DOUBT: a digit that was plainly said is never thrown away
+# What a recogniser writes for a character that sounds the same.
+_MISHEARD = {"0": "o", "o": "0", "8": "ah", "a": "8", "v": "5", "i": "1"}
+_SOUNDING = {letter: word.title() for word, letter in reversed(NATO.items())}
+
+
+class Path(NamedTuple):
+    doubt: float
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CodeKind(Kind):
+    pattern: str = r"[A-Z0-9]{3,20}"  # what the code looks like in capitals, without spaces
+
+    echoed = True
+    hint = "hint_spell"
+
+    @cached_property
+    def _regex(self) -> "regex.Pattern[str]":
+        import regex  # unlike `re`, it can tell that text is the start of a match
+
+        return regex.compile(self.pattern)
+
+    def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
+        named = next((i + 1 for i, word in enumerate(speech.stems) if word in self.about.words), None)
+        if not context.asked:
+            yield from self._typed(speech, named is not None)
+            if named is None:
+                return
+        opening = named if named is not None and named < len(speech) else 0
+        ranked = []
+        for rank, heard in enumerate((speech, *context.alternatives)):
+            for earlier in {"", context.parts or ""}:
+                for path in self._paths(heard, opening if heard is speech else 0, earlier):
+                    span = path if heard is speech else path._replace(start=0, end=len(speech))
+                    ranked.append(span._replace(doubt=path.doubt + 0.3 * rank + 0.05 * bool(context.parts and not earlier)))
+        whole = [path for path in ranked if self._regex.fullmatch(path.text)]
+        if best := min(whole, default=None):
+            yield Mention(best.start, best.end, best.text, Sure.CERTAIN if context.asked else Sure.LIKELY)
+        elif context.asked and (best := min((path for path in ranked if path.doubt < 0.5), default=None)):
+            unfinished = Reading(problem="go_on", detail={"heard": by_character(best.text)}, parts=best.text)
+            yield Mention(best.start, best.end, unfinished, Sure.LIKELY)
+        elif context.asked and any(figure[0].isdigit() for figure in speech.figures):
+            yield Mention(0, len(speech), Reading(problem="not_a_code"), Sure.BARE)
+
+    def _typed(self, speech: Speech, named: bool) -> Iterator[Mention]:
+        """Unasked, a code must stand out: letters and digits run together."""
+        for found in re.finditer(r"\b(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Za-z])[\w-]{4,40}", speech.text):
+            inside = [i for i, token in enumerate(speech.tokens) if found.start() <= token.start < found.end()]
+            codes = [code for code in (found[0].upper(), found[0].upper().replace("-", "")) if self._regex.fullmatch(code)]
+            if inside and codes and not re.fullmatch(r"\d+(?:AM|PM|ST|ND|RD|TH|K)", codes[0]):
+                yield Mention(inside[0], inside[-1] + 1, codes[0], Sure.CERTAIN if named else Sure.LIKELY)
+
+    def _paths(self, speech: Speech, opening: int, earlier: str) -> list[Path]:
+        """Beam search through the ways to read each token, keeping only starts of the pattern."""
+        beams: dict[int, list[Path]] = {opening: [Path(0, earlier, -1, -1)]}
+        for index in range(opening, len(speech)):
+            paths = sorted(set(beams.pop(index, [])))[:BEAM]
+            symbols = _readings(speech, index) if paths else []
+            for path in paths:
+                for symbol in symbols:
+                    for text in self._extended(path.text, symbol.text.upper()):
+                        longer = Path(path.doubt + symbol.doubt, text, index if path.start < 0 else path.start, symbol.end)
+                        if longer.doubt <= MOST_DOUBT:
+                            beams.setdefault(symbol.end, []).append(longer)
+                if (doubt := path.doubt + self._skipping(speech, index, path)) <= MOST_DOUBT:
+                    beams.setdefault(index + 1, []).append(path._replace(doubt=doubt))
+        return [path for path in beams.get(len(speech), []) if path.start >= 0]
+
+    def _extended(self, text: str, more: str) -> list[str]:
+        """Nobody says the dash in "AB-123", so the pattern supplies it."""
+        return [longer for gap in ("", "-", " ", "/") if self._regex.fullmatch(longer := text + gap + more, partial=True)][:1]
+
+    def _skipping(self, speech: Speech, index: int, path: Path) -> float:
+        word = speech.words[index]
+        finished = path.start >= 0 and self._regex.fullmatch(path.text)
+        if finished and path.end < index and path.end + 1 < index:
+            return 0  # the sentence has moved on
+        if speech.figures[index][0].isdigit() or (len(word) == 1 and word not in "ai"):
+            return SKIPPED_SYMBOL
+        if word in ("um", "uh", "er", "dash", "hyphen", "space", "slash", "#"):
+            return 0
+        if path.start < 0 or finished:
+            return 0.05 if is_ordinary(word) and word not in NATO and len(word) > 1 else 0.7
+        return 1.0
+
+    def say(self, value: str, context: Context) -> str:
+        groups = re.findall(r"[A-Z]+|\d{1,3}(?!\d(?!\d))|\d+", value) if len(value) > 4 else [value]
+        return ", ".join(map(by_character, groups))
+
+    def spell(self, value: str, context: Context) -> str:
+        return ", ".join(f"{c} for {_SOUNDING[c.lower()]}" if c.lower() in _SOUNDING else c for c in value if c.isalnum())
+
+
+def _readings(speech: Speech, index: int) -> list[Symbol]:
+    word = speech.words[index]
+    symbols = symbols_at(speech, index)
+    if word.isalpha() and len(word) > 1 and word not in NATO and not speech.figures[index][0].isdigit():
+        # Letters run together, as in "BD 8 FX", unless they make a word.
+        shouted = speech.quote(index, index + 1).isupper() and not speech.text.isupper()
+        touching = any(not speech.text[edge : edge + 1].isalpha() and speech.text[edge : edge + 1].isdigit() for edge in (speech.tokens[index].start - 1, speech.tokens[index].end))
+        if shouted or touching or len(word) <= 2 or not is_ordinary(word):
+            doubt = 0 if shouted or touching else 0.6 if word in GLUE else 0.1 if len(word) <= 4 else 0.6
+            symbols.append(Symbol(word, index + 1, doubt))
+    misheard = [
+        Symbol(symbol.text[:at] + other + symbol.text[at + 1 :], symbol.end, symbol.doubt + (0.2 if character in "0o" else 1))
+        for symbol in symbols
+        for at, character in enumerate(symbol.text[:8])
+        for other in _MISHEARD.get(character, "")
+    ]
+    return symbols + misheard

@@ -1,0 +1,1 @@
+"""Spoken English: tokens, and the small grammars that the kinds share."""

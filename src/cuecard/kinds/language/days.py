@@ -1,0 +1,387 @@
+"""The grammar of spoken days. Each rule is a pattern and the days that it means."""
+
+import calendar
+import datetime as dt
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from ..kind import Context, Mention, Reading, Sure, one_of, without_overlaps
+from .lexicon import MONTHS, WEEKDAYS
+from .speech import Match, Pattern, Speech
+
+Tense = Literal["past", "future", "any"]
+
+
+class Days(NamedTuple):
+    first: dt.date
+    last: dt.date
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Where days are counted from."""
+
+    context: Context
+    tense: Tense = "any"
+    near: Days | None = None  # the days under discussion: "Thursday" then means that week's
+    after: dt.date | None = None  # an earlier day of the same stay or trip
+
+    @property
+    def today(self) -> dt.date:
+        return self.context.today
+
+    @property
+    def past(self) -> bool:
+        return self.tense == "past"
+
+
+Meaning = dt.date | Days | Reading | None
+Rule = Callable[[Match, Speech, Outlook], Meaning]
+_RULES: list[tuple[Pattern, Rule]] = []
+
+FULL_WEEKDAY = "|".join(WEEKDAYS)
+ANY_WEEKDAY = rf"(?:{FULL_WEEKDAY})s?|mon|tues?|weds?|thur?s?|fri|sat|sun"
+WEEKDAY = rf"(?P<weekday>{ANY_WEEKDAY})"
+LEAD = rf"(?:(?:this |next |coming )?{WEEKDAY} (?:on )?)?(?:the )?"
+MONTH = rf"(?P<month>{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
+NOT_A_TIME = r"(?! (?:am|pm|oclock|people|persons|guests|adults|of us)\b)"
+DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th| th)?"
+# Recognisers write "nineteen seventy three" as "1973", "19 73" or "1970 3".
+YEAR = rf"(?: (?:of |in )?(?P<year>(?:19|20)\d0~(?:and~)?[1-9]|(?:19|20)(?:~?\d\d|~(?:oh|o)~\d)|\d\d){NOT_A_TIME})?"
+COUNT = r"(?P<count>\d{1,3}|an?|a couple(?: of)?) (?P<unit>day|week|fortnight|month|year)s?"
+HOLIDAYS = {
+    "christmas eve": (12, 24),
+    "christmas": (12, 25),
+    "boxing day": (12, 26),
+    "new years eve": (12, 31),
+    "new years": (1, 1),
+    "valentines": (2, 14),
+    "independence day": (7, 4),
+    "halloween": (10, 31),
+}
+_MAY_DAYS = re.compile(
+    r"\d|day|ton|week|month|night|this|soon|asap|earl|avail|when|any|now|away|christ|year|valen|hallo"
+    r"|\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+)
+_LEADS_TO = re.compile(r"\b(?:to|until|till|through|thru|and|out|leaving|leave|returning|back)(?: on| the)*$")
+_COUNTED = re.compile(r"(?:1|one|time|floor|name|option|choice|thing|visit|birthday|anniversary|street|avenue|thoughts?)")
+
+
+def rule(source: str) -> Callable[[Rule], Rule]:
+    def register(meaning: Rule) -> Rule:
+        _RULES.append((Pattern(source), meaning))
+        return meaning
+
+    return register
+
+
+def find_days(speech: Speech, outlook: Outlook) -> list[Mention]:
+    """Mentions whose data is `Days`, or a `Reading` when there is something to ask."""
+    if not _MAY_DAYS.search(" ".join(speech.figures)):
+        return []
+    found = [
+        Mention(match.start, match.end, (match, meaning, days), _sureness(match, speech))
+        for pattern, meaning in _RULES
+        for match in speech.find(pattern)
+        if (days := _apply(meaning, match, speech, outlook))
+    ]
+    mentions, previous = without_overlaps(found), None
+    for mention in mentions:
+        match, meaning, mention.data = mention.data
+        if isinstance(previous, Days) and _LEADS_TO.search(speech.before(mention.start, 3)):
+            # "Friday to Monday" ends on the Monday after that Friday. "From Friday" alone may be a change.
+            mention.data = _apply(meaning, match, speech, replace(outlook, after=previous.first)) or mention.data
+        previous = None if _is_change(speech, mention) else mention.data
+    return mentions
+
+
+def _is_change(speech: Speech, mention: Mention) -> bool:
+    return not {"move", "change", "switch", "reschedule"}.isdisjoint(speech.words[max(mention.start - 6, 0) : mention.start])
+
+
+def _apply(meaning: Rule, match: Match, speech: Speech, outlook: Outlook) -> Days | Reading | None:
+    days = meaning(match, speech, outlook)
+    return Days(days, days) if isinstance(days, dt.date) else days
+
+
+def _sureness(match: Match, speech: Speech) -> Sure:
+    said = match.found[0]
+    if said in ("sat", "sun", "wed", "mon") and not speech.at(match.end)[:1].isdigit():
+        return Sure.LIKELY if speech.at(match.start - 1) == "on" else Sure.BARE
+    if match["bare"] or (said[0].isdigit() and match.end - match.start == 1 and " " not in said and said[-1].isalpha()):
+        return Sure.LIKELY if speech.at(match.start - 1) in ("on", "for") and not match["bare"] else Sure.BARE
+    # "At 3 March 5th" is the 5th, so a day without its "th" gives way.
+    return Sure.LIKELY if match["month"] and not re.search(r"\d(?:st|nd|rd|th)|\d{4}", said) else Sure.CERTAIN
+
+
+@rule(rf"{LEAD}{DAY} (?:day )?(?:of )?{MONTH}{YEAR}(?: (?P<trailing>{FULL_WEEKDAY}))?")
+@rule(rf"{LEAD}{MONTH}~(?:the )?{DAY}{NOT_A_TIME}{YEAR}")
+def _day_and_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    if match["month"] == "may" and speech.at(match.end) in ("i", "we", "be") and match.found[0].endswith("may"):
+        return None
+    year = _year(match["year"], outlook)
+    if match["year"] and year is None:
+        return None
+    return _calendar_day(match, outlook, int(match["day"]), _month(match["month"]), year)
+
+
+@rule(rf"{LEAD}{DAY} (?:of )?{MONTH}")
+@rule(rf"{LEAD}{MONTH}~(?:the )?{DAY}{NOT_A_TIME}")
+def _day_and_month_before_a_time(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    """In "March 5th 10 30" the 10 is no year."""
+    return _day_and_month(match, speech, outlook)
+
+
+@rule(rf"{LEAD}(?P<day>\d\d?)(?:st|nd|rd|th)(?: (?:day )?(?:of )?(?P<which>this|next|the) month)?")
+@rule(rf"{WEEKDAY} the (?P<day>\d\d?){NOT_A_TIME}")
+def _day_of_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    if outlook.past or (not speech.pauses_at(match.end) and _COUNTED.fullmatch(speech.at(match.end))):
+        return None
+    if speech.words[match.end - 1] in ("first", "second") and (
+        speech.noun_at(match.end) or not (outlook.context.asked or match.end - match.start > 1)
+    ):
+        return None
+    day, today = int(match["day"]), outlook.today
+    if match["which"] in ("this", "next"):
+        month = add_months(today, match["which"] == "next")
+    elif later := speech.match(_RANGE_END, match.end):
+        return _calendar_day(match, outlook, day, _month(later["month"]), _year(later["year"], outlook))
+    else:
+        start = outlook.after or today
+        if outlook.near and not outlook.after:
+            start = max(today, outlook.near.first.replace(day=1))
+        month = add_months(start, day < start.day)
+        if calendar.monthrange(month.year, month.month)[1] < day <= 31 and day < start.day:
+            month = add_months(month, 1)
+    return _calendar_day(match, outlook, day, month.month, month.year)
+
+
+_RANGE_END = Pattern(rf"(?:to|until|till|through|and|or) (?:the )?{DAY} (?:of )?{MONTH}{YEAR}")
+
+
+@rule(r"(?:the )?(?P<bare>\d\d?)")
+def _bare_number(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    if not outlook.context.asked or outlook.past or len(speech) > 3 or not 12 < int(match["bare"]) <= 31:
+        return None
+    month = add_months(outlook.today, int(match["bare"]) < outlook.today.day)
+    return _calendar_day(match, outlook, int(match["bare"]), month.month, month.year)
+
+
+@rule(rf"{LEAD}(?P<year>\d{{4}})[/.-](?P<b>\d\d?)[/.-](?P<a>\d\d?)")
+def _year_first(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    return _calendar_day(match, outlook, int(match["a"]), int(match["b"]), int(match["year"]))
+
+
+@rule(rf"{LEAD}(?P<a>\d\d?)[/.-](?P<b>\d\d?)[/.-](?P<year>\d{{4}}|\d\d)")
+@rule(rf"{LEAD}(?P<a>\d\d?)/(?P<b>\d\d?){YEAR}")
+def _in_digits(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    if match.found[0] == "24/7":
+        return None
+    day, month = in_locale_order(int(match["a"]), int(match["b"]), outlook.context)
+    return _calendar_day(match, outlook, day, month, _year(match["year"], outlook, written=True))
+
+
+@rule(rf"(?:the )?(?P<a>\d\d?)(?:st|nd|rd|th)? (?:of (?:the )?)?(?P<b>\d\d?)(?:st|nd|rd|th){YEAR}")
+def _day_of_numbered_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    if int(match["b"]) > 12 or not (match["year"] or " of " in match.found[0]):
+        return None
+    return _calendar_day(match, outlook, int(match["a"]), int(match["b"]), _year(match["year"], outlook))
+
+
+@rule(
+    rf"(?:(?P<which>this coming|this|next|coming|last|following|upcoming)~(?:weeks? (?:on )?)?)?{WEEKDAY}"
+    r"(?: (?:of |in )?(?:the )?(?P<week>this|next|last|following)~week| (?P<after>after next))?"
+)
+def _weekday(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    today, weekday = outlook.today, _weekday_number(match["weekday"])
+    which = match["week"] or match["which"]
+    this_week = _monday(today) + dt.timedelta(weekday)
+    if match["after"]:
+        return this_week + dt.timedelta(weeks=2)
+    if which == "following":
+        return _monday(outlook.near.first if outlook.near else today) + dt.timedelta(weekday + 7)
+    if which == "next":
+        return this_week + dt.timedelta(weeks=1)
+    if "week" in match.found[0] and which in ("this", "last"):
+        return this_week - dt.timedelta(weeks=which == "last")
+    if which == "last" or outlook.past:
+        return this_week - dt.timedelta(weeks=this_week >= today)
+    if outlook.near and not which and not outlook.after:
+        nearby = _monday(outlook.near.first) + dt.timedelta(weekday)
+        if nearby > today or nearby == outlook.near.first == today:
+            return nearby
+    return _next(weekday, outlook.after or today)
+
+
+@rule(r"(?:the )?day (?P<way>after|before) (?:tomorrow|yesterday)")
+@rule(r"todays?|tonights?|tomorrows?|yesterdays?|last night|this(?= (?:morning|afternoon|evening|noon)\b)")
+def _named_day(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    said = match.found[0]
+    shift = ("tomorrow" in said) - ("yesterday" in said or "last" in said)
+    return outlook.today + dt.timedelta(shift + {"after": 1, "before": -1, "": 0}[match["way"]])
+
+
+@rule(r"(?:the )?(?:(?P<same>same|that)|next|following) day|the day (?:after|(?P<before>before))")
+def _relative_to_the_last(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    known = outlook.after or (outlook.near.first if outlook.near else None)
+    return known and known + dt.timedelta(0 if match["same"] else -1 if match["before"] else 1)
+
+
+@rule(rf"(?:{WEEKDAY} )?(?:in|after) (?:about |exactly )?{COUNT}(?: time)?(?: from (?:now|today))?")
+@rule(rf"(?:in )?{COUNT} (?:(?P<ago>ago)|time|later|(?:from|after|on) (?:this |next )?(?P<base>now|today|tomorrow|{ANY_WEEKDAY}))")
+def _counted(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    base = outlook.today
+    if match["base"] == "tomorrow":
+        base += dt.timedelta(1)
+    elif match["base"] not in ("", "now", "today"):
+        base = _next(_weekday_number(match["base"]), base)
+    elif match.found[0].endswith("later"):
+        base = outlook.after or (outlook.near.first if outlook.near else base)
+    count = int(match["count"]) if match["count"].isdigit() else 2 if "couple" in match["count"] else 1
+    count *= -1 if match["ago"] else 1
+    if match["unit"] in ("month", "year"):
+        return add_months(base, count * (12 if match["unit"] == "year" else 1))
+    day = base + dt.timedelta(count * {"day": 1, "week": 7, "fortnight": 14}[match["unit"]])
+    return _monday(day) + dt.timedelta(_weekday_number(match["weekday"])) if match["weekday"] else day
+
+
+@rule(r"(?:for )?(?P<count>\d\d?) nights?(?: later)?")
+def _nights(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    return outlook.after and outlook.after + dt.timedelta(int(match["count"]))
+
+
+@rule(rf"(?P<name>{'|'.join(HOLIDAYS)})(?: day)?")
+def _holiday(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    month, day = HOLIDAYS[match["name"].replace(",", " ")]
+    return _calendar_day(match, outlook, day, month, None)
+
+
+PART = r"(?:(?P<part>early|start|beginning|mid|middle|later?|end) (?:of |in )?)?"
+
+
+@rule(rf"(?:the )?{PART}(?:(?P<which>this|next|the following|the) (?P<unit>weekend|week|month)(?P<after> after(?: next)?)?)")
+def _period(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    if outlook.past or (match["which"] == "the" and not (match["part"] or match["after"] or match["unit"] == "weekend")):
+        return None
+    base, ahead = outlook.today, int(match["which"] in ("next", "the following") or bool(match["after"]))
+    if match["after"].endswith("next"):
+        ahead = 2
+    elif outlook.near and (match["after"] or match["which"] == "the following"):
+        base = outlook.near.first
+    if match["unit"] == "month":
+        return _part_of(_whole_month(add_months(base, ahead)), match["part"], outlook)
+    monday = _monday(base) + dt.timedelta(weeks=ahead)
+    first = monday + dt.timedelta(5 if match["unit"] == "weekend" else 0)
+    return _part_of(Days(first, monday + dt.timedelta(6)), match["part"], outlook)
+
+
+@rule(rf"(?:in|during|(?P<part>early|start|beginning|mid|middle|late|end)(?: of| in)?) {MONTH}(?! (?:the )?\d)")
+def _month_alone(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    ahead = (_month(match["month"]) - outlook.today.month) % 12
+    return None if outlook.past else _part_of(_whole_month(add_months(outlook.today, ahead)), match["part"], outlook)
+
+
+@rule(
+    r"asap|as (?:soon|early|quickly) as (?:possible|you can|i can)|(?:the )?(?:soonest|earliest)(?: possible)?"
+    r"|(?:the |your )?(?:1st|next) (?:available|opening|free)|right away|whenever|any day|anyday"
+    r"|(?:in |within )?the next (?P<count>few|couple(?: of)?|\d\d?) (?P<unit>day|week)s"
+)
+def _soon(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    days = 14
+    if match["count"]:
+        days = (int(match["count"]) if match["count"].isdigit() else 3) * (7 if match["unit"] == "week" else 1)
+    return None if outlook.past else Days(outlook.today, outlook.today + dt.timedelta(days))
+
+
+def _calendar_day(match: Match, outlook: Outlook, day: int, month: int, year: int | None) -> dt.date | Reading:
+    """The date, unless there is no such day or it is not the weekday that the caller said."""
+    if year is None and outlook.past and outlook.context.asked and _date(2000, month, day):
+        return Reading(problem="which_year", parts={"month": month, "day": day})
+    start, way = outlook.after or outlook.today, -1 if outlook.past else 1
+    years = [year] if year else [start.year, start.year + way]
+    dates = [date for y in years if (date := _date(y, month, day)) and (year or (date - start).days * way >= 0)]
+    if not dates:
+        return Reading(problem="no_such_day")
+    said = match["weekday"] or match["trailing"]
+    if said and (gap := (_weekday_number(said) - dates[0].weekday() + 3) % 7 - 3):
+        named = dates[0] + dt.timedelta(gap)
+        return one_of([named + dt.timedelta(weeks=named < outlook.today <= dates[0]), dates[0]])
+    return dates[0]
+
+
+def _date(year: int, month: int, day: int) -> dt.date | None:
+    try:
+        return dt.date(year, month, day)
+    except ValueError:
+        return None
+
+
+def _year(said: str, outlook: Outlook, *, written: bool = False) -> int | None:
+    pieces = re.findall(r"\d+", said.replace("oh ", "0").replace("o ", "0"))
+    if not pieces:
+        return None
+    year = int(pieces[0]) + int(pieces[1]) if len(pieces[0]) == 4 and pieces[1:] else int("".join(pieces))
+    this_year = outlook.today.year
+    if year < 100:
+        if not (outlook.past or written or year > 59):
+            return None
+        return year + (2000 if 2000 + year <= this_year + (0 if outlook.past else 20) else 1900)
+    if len(pieces) > 1 and not outlook.past and (len(pieces[0]) == 4 or this_year + 2 < year < 2060):
+        return None
+    return year
+
+
+def spoken_year(said: str, outlook: Outlook) -> int | None:
+    return _year(said, outlook, written=True)
+
+
+def in_locale_order(a: int, b: int, context: Context) -> tuple[int, int]:
+    """Day and month from "3/4", unless only the other order makes a date."""
+    day, month = (b, a) if context.month_first else (a, b)
+    return (month, day) if month > 12 else (day, month)
+
+
+def add_months(day: dt.date, months: int) -> dt.date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return dt.date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+
+
+def _whole_month(day: dt.date) -> Days:
+    return Days(day.replace(day=1), day.replace(day=calendar.monthrange(day.year, day.month)[1]))
+
+
+def _part_of(days: Days, part: str, outlook: Outlook) -> Days:
+    size = (days.last - days.first).days
+    if part and size > 1:
+        third = 0 if part in ("early", "start", "beginning") else 1 if part.startswith("mid") else 2
+        start, end = ((0, 2), (1, 3), (3, 6))[third] if size == 6 else ((0, 9), (10, 19), (20, size))[third]
+        days = Days(days.first + dt.timedelta(start), days.first + dt.timedelta(end))
+    return Days(min(max(days.first, outlook.today), days.last), days.last)
+
+
+def _month(name: str) -> int:
+    return [month[:3] for month in MONTHS].index(name[:3]) + 1
+
+
+def _weekday_number(name: str) -> int:
+    return [day[:3] for day in WEEKDAYS].index(name[:3])
+
+
+def _monday(day: dt.date) -> dt.date:
+    return day - dt.timedelta(day.weekday())
+
+
+def _next(weekday: int, after: dt.date) -> dt.date:
+    return after + dt.timedelta((weekday - after.weekday() - 1) % 7 + 1)
+
+
+def say_day(day: dt.date, *, month_first: bool = True, today: dt.date | None = None) -> str:
+    """A near day with its weekday, and a distant one with its year."""
+    month = MONTHS[day.month - 1].title()
+    date = f"{month} {day.day}" if month_first else f"{day.day} {month}"
+    comma = "," if month_first else ""
+    if today and not -31 < (day - today).days < 330:
+        return f"{date}{comma} {day.year}"
+    return f"{WEEKDAYS[day.weekday()].title()}{comma} {date}"

@@ -1,0 +1,169 @@
+"""An utterance as tokens, so that capitals, accents, punctuation and spelled numbers do not matter."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from text_to_num import find_numbers
+
+from .lexicon import GLUE, respell, stem
+
+_TOKEN = re.compile(
+    r"""[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+
+      | [ap]\.\s?m\b\.?
+      | \d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)
+      | \d+(?:st|nd|rd|th)\b
+      | \d+(?:[:./-]\d+)*
+      | [^\W\d_]+(?:['"][^\W\d_]+)*
+      | [$£€₹%#@+&]""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLAIN_MARKS = str.maketrans("‘’ʼ`´“”‐‑–—", "'''''\"\"----")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b-\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]")
+_PAUSE = re.compile(r"[,.;!?\n]| - ")
+_NUMBER_WORD = re.compile(r"zero|one|two|thre|thir|fou?r|fi[vf]|six|seven|eigh|nin|ten|eleven|twe|first|second|hundred")
+
+
+@dataclass(slots=True)
+class Token:
+    word: str  # as said, in lower case without accents or apostrophes: "twenty first"
+    figure: str  # with numbers in digits and typos mended: "21st"
+    start: int
+    end: int
+    pause: bool  # punctuation comes before it
+
+    def text(self) -> str:
+        return self.word
+
+    def nt_separated(self, previous: "Token") -> bool:
+        return self.pause
+
+    def not_a_number_part(self) -> bool:
+        return self.word in ("o", "nought")
+
+
+class Pattern:
+    """A regular expression over whole tokens. A space matches any gap, and `~` a gap without punctuation.
+
+    It sees numbers as digits ("the 2nd 1"), or as they were said with `figures=False`.
+    """
+
+    def __init__(self, source: str, *, figures: bool = True) -> None:
+        self.source, self.figures = source, figures
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        source = self.source.replace(" ", "[ ,]").replace("~", " ")
+        return re.compile(rf"(?<![^ ,])(?:{source})(?![^ ,])")
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    found: re.Match[str]
+
+    def __getitem__(self, group: str) -> str:  # type: ignore[override]
+        """A named group's text; empty when the pattern lacks it or it did not take part."""
+        return (self.found[group] or "") if group in self.found.re.groupindex else ""
+
+
+class Speech:
+    """What the caller said. Positions count tokens, and `end` is exclusive."""
+
+    def __init__(self, text: str) -> None:
+        self.text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_PLAIN_MARKS)).strip()
+        self.tokens = _with_numbers(_tokens(self.text))
+        self.words = [token.word for token in self.tokens]
+        self.figures = [token.figure for token in self.tokens]
+        self._views = (self._view(self.words), self._view(self.figures))
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def _view(self, words: list[str]) -> tuple[str, list[int]]:
+        line = "".join([("," if token.pause else " ") + word for token, word in zip(self.tokens, words, strict=True)])
+        return line, list(accumulate([len(word) + 1 for word in words], initial=1))
+
+    @cached_property
+    def stems(self) -> list[str]:
+        return [stem(word) for word in self.figures]
+
+    def at(self, index: int) -> str:
+        """The token at `index` as a figure, or "" outside the utterance."""
+        return self.figures[index] if 0 <= index < len(self.figures) else ""
+
+    def before(self, index: int, count: int) -> str:
+        """Up to `count` tokens that lead up to `index` without a pause."""
+        start = index
+        while start > max(index - count, 0) and not self.pauses_at(start):
+            start -= 1
+        return " ".join(self.figures[start:index])
+
+    def pauses_at(self, index: int) -> bool:
+        return index >= len(self.tokens) or self.tokens[index].pause
+
+    def noun_at(self, index: int) -> bool:
+        """Whether a word that means something runs on here, as "people" does in "at 4 people"."""
+        return not self.pauses_at(index) and self.at(index).isalpha() and self.at(index) not in GLUE
+
+    def quote(self, start: int, end: int) -> str:
+        return self.text[self.tokens[start].start : self.tokens[end - 1].end] if start < end else ""
+
+    def find(self, pattern: Pattern) -> Iterator[Match]:
+        line, starts = self._views[pattern.figures]
+        for found in pattern.regex.finditer(line):
+            yield Match(bisect_left(starts, found.start()), bisect_left(starts, found.end()), found)
+
+    def has(self, pattern: Pattern) -> bool:
+        return pattern.regex.search(self._views[pattern.figures][0]) is not None
+
+    def match(self, pattern: Pattern, index: int) -> Match | None:
+        """The pattern, if it starts at token `index`."""
+        line, starts = self._views[pattern.figures]
+        found = pattern.regex.match(line, starts[index]) if 0 <= index < len(self.tokens) else None
+        return Match(index, bisect_left(starts, found.end()), found) if found else None
+
+    def locate(self, words: list[str]) -> int | None:
+        """Where a run of figures first occurs."""
+        size = len(words)
+        return next((i for i in range(len(self) - size + 1) if size and self.figures[i : i + size] == words), None)
+
+
+def fold(text: str) -> str:
+    """Lower case without accents."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+def _tokens(text: str) -> list[Token]:
+    tokens, last = [], 0
+    for found in _TOKEN.finditer(text):
+        word, start = fold(found[0]), found.start()
+        if word[0].isdigit() and "@" not in word:
+            figure = word = word.replace(",", "")
+        elif word.isalpha():
+            figure = respell(word)
+        else:
+            figure = word = word if "@" in word else re.sub(r"""['".\s]""", "", word)
+        pause = start - last > 0 and text[last:start] != " " and _PAUSE.search(text, last, start) is not None
+        tokens.append(Token(word, figure, start, found.end(), pause))
+        last = found.end()
+    return tokens
+
+
+def _with_numbers(tokens: list[Token]) -> list[Token]:
+    """Join each run of number words into one token."""
+    if not any(_NUMBER_WORD.match(token.word) for token in tokens):
+        return tokens
+    for number in reversed(find_numbers(tokens, "en", 0)):
+        run = tokens[number.start : number.end]
+        if not number.text.endswith("s"):
+            word = " ".join(token.word for token in run)
+            tokens[number.start : number.end] = [Token(word, number.text, run[0].start, run[-1].end, run[0].pause)]
+    return tokens

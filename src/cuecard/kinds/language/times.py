@@ -1,0 +1,217 @@
+"""The grammar of spoken times of day."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..kind import Context, Mention, Sure, without_overlaps
+from .lexicon import MONTHS, WEEKDAYS
+from .speech import Match, Pattern, Speech
+
+Clock = tuple[dt.time, ...]  # every reading of a time: "at 7" is 07:00 or 19:00
+
+
+class Hours(NamedTuple):
+    """A stretch of the day. It may run past midnight."""
+
+    start: dt.time
+    end: dt.time
+
+    @classmethod
+    def parse(cls, text: str) -> "Hours":
+        found = re.fullmatch(r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*[-–]\s*([01]?\d|2[0-4]):([0-5]\d)\s*", text)
+        if not found:
+            raise ValueError(f'hours={text!r} is not a range of times; write it like "08:00-18:00"')
+        a, b, c, d = map(int, found.groups())
+        return cls(dt.time(a, b), dt.time(c, d) if c < 24 else ALL_DAY.end)
+
+    def holds(self, time: dt.time) -> bool:
+        return self.start <= time <= self.end if self.start <= self.end else not self.end < time < self.start
+
+
+ALL_DAY = Hours(dt.time(0), dt.time(23, 59))
+DAY_PARTS = {
+    name: Hours.parse(hours)
+    for name, hours in {
+        "early morning": "06:00-09:30",
+        "first thing": "06:00-09:30",
+        "mid morning": "09:30-11:00",
+        "late morning": "10:00-12:00",
+        "morning": "06:00-12:00",
+        "before lunch": "06:00-12:00",
+        "lunchtime": "11:30-14:00",
+        "lunch time": "11:30-14:00",
+        "after lunch": "13:00-17:00",
+        "early afternoon": "12:00-15:00",
+        "mid afternoon": "14:00-16:00",
+        "late afternoon": "15:00-18:00",
+        "afternoon": "12:00-18:00",
+        "after school": "15:00-18:00",
+        "end of the day": "16:00-19:00",
+        "after work": "17:00-22:00",
+        "early evening": "17:00-19:00",
+        "evening": "17:00-22:00",
+        "night": "18:00-24:00",
+    }.items()
+}
+DAY_PART = Pattern(rf"(?<!good )(?<!last )(?:in the )?(?P<part>{'|'.join(DAY_PARTS).replace('first', '1st')})s?")
+
+_PERIOD = r"morning|afternoon|evening|night|tonight|noon"
+_CLOCK = (
+    r"(?:(?P<offset>(?:a )?quarter|half|\d\d?)(?:~(?P<minutes>min(?:ute)?s?))?~(?P<way>past|after|to|till?|before)~"
+    r"|(?P<half>half)~)?"
+    r"(?:(?P<hour>[01]?\d|2[0-4])(?:(?P<mark>[:.]|~|~oh?~(?=\d\b))(?P<minute>[0-5]\d|(?<=[oh][ ])\d)(?::00)?)?"
+    r"|(?P<packed>(?:[01]?\d|2[0-3])[0-5]\d)|(?:12 )?(?P<named>noon|midday|midnight))"
+)
+_SUFFIX = (
+    r"(?P<oclock>~(?:oclock|o clock|sharp|ish|hrs|hundred hours))?(?: (?P<meridiem>[ap]~?m))?"
+    rf"(?:~(?:in the |at |this |that |in |of the )?(?P<period>{_PERIOD}))?(?P<ish>~ish)?"
+)
+_TIME = Pattern(_CLOCK.replace("[ ]", r"\x20") + _SUFFIX)
+_FROM_NOW = Pattern(
+    r"(?P<lead>in )?(?:about )?(?P<count>\d{1,3}|an?|half an|a couple of) (?P<unit>hour|hr|minute|min)s?"
+    r"(?P<half> and a half)?(?: (?P<tail>ago|from now))?"
+)
+_HINT = Pattern(rf"(?<!good )(?:{_PERIOD}|dinner|supper|lunch|lunchtime|breakfast)s?")
+_RANGE = Pattern(r"(?P<a>\d\d?(?::\d\d)?)-(?P<b>\d\d?(?::\d\d)?)(?: (?P<meridiem>[ap]m))?")
+_LEADS = re.compile(r"\b(?:at|@|time is|time to|time for|time)(?: about| around| like| say| maybe)?$")
+_HINTS_AT = re.compile(r"\b(?:around|about|by|after|before|until|till|past|later than|earlier than|between|say)$")
+_DATES = {*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight"}
+_ONWARD = {*_DATES, "next", "sharp", "available", "free", "open"}
+
+
+def find_clocks(speech: Speech, context: Context) -> list[Mention]:
+    """Mentions whose data is a `Clock`."""
+    mentions = [*_from_now(speech, context)]
+    index = 0
+    while index < len(speech):
+        figure = speech.figures[index]
+        if (figure[0].isdigit() or figure in ("quarter", "half", "noon", "midday", "midnight")) and (
+            mention := _clock_at(speech, index)
+        ):
+            mentions.append(mention)
+        index += 1
+    return without_overlaps(mentions)
+
+
+def find_range(speech: Speech) -> Iterator[tuple[Match, Clock, Clock]]:
+    """Ranges written with a dash: "2-4pm"."""
+    for match in speech.find(_RANGE):
+        ends = [[int(piece) for piece in f"{match[end]}:0".split(":")[:2]] for end in "ab"]
+        if all(hour < 24 and minute < 60 for hour, minute in ends):
+            yield match, _readings(*ends[0], ""), _readings(*ends[1], match["meridiem"])  # type: ignore[call-arg]
+
+
+def _clock_at(speech: Speech, index: int) -> Mention | None:
+    match = speech.match(_TIME, index)
+    if match is None:
+        return None
+    offset = _offset(match, speech)
+    if offset is None:
+        # "From 3 to 4" is two times, not three minutes to four.
+        match = speech.match(_HOUR_ALONE, index)
+        if match is None:
+            return None
+    if match["named"]:
+        hour, minute, period = 12, 0, "night" if match["named"] == "midnight" else "pm"
+    else:
+        hour, minute = divmod(int(match["packed"]), 100) if match["packed"] else (int(match["hour"]), 0)
+        minute += int(match["minute"] or 0)
+        period = match["meridiem"].replace(" ", "") or match["period"]
+    leading = re.search(rf"(?<!good )\b({_PERIOD})(?: at| around| about)?$", speech.before(index, 3))
+    period = period or (leading[1] if leading else "")
+    sure = _sureness(match, speech, marked=bool(period or offset or match["oclock"] or match["ish"]))
+    padded = (match["hour"] or match["packed"][:-2]).startswith("0") and hour > 0
+    readings = _readings(hour, minute, period or ("am" if padded else _hint(speech, index)))
+    return sure and Mention(match.start, match.end, tuple(_shift(time, offset or 0) for time in readings), sure)
+
+
+_HOUR_ALONE = Pattern(r"(?P<hour>[01]?\d|2[0-4])")
+
+
+def _offset(match: Match, speech: Speech) -> int | None:
+    """Minutes past or to the hour, or None when the words are no such thing."""
+    said = match["offset"]
+    if not said:
+        return 30 if match["half"] else 0
+    if said.isdigit():
+        earlier = speech.words[max(match.start - 5, 0) : match.start]
+        ranged = speech.at(match.start - 1) in ("from", "between") or not {"change", "move"}.isdisjoint(earlier)
+        on_the_dial = int(said) in (5, 10, 15, 20, 25) and not ranged and not speech.noun_at(match.end)
+        if int(said) > 59 or not (match["minutes"] or match["way"] == "past" or on_the_dial):
+            return None
+    minutes = int(said) if said.isdigit() else 30 if said == "half" else 15
+    return minutes if match["way"] in ("past", "after") else -minutes
+
+
+def _sureness(match: Match, speech: Speech, *, marked: bool) -> Sure | None:
+    before, after = speech.before(match.start, 3), speech.at(match.end)
+    if speech.at(match.start - 1) in ("$", "£", "€") or after in ("$", "£", "€", "%"):
+        return None
+    if marked or match["mark"] == ":":
+        return Sure.CERTAIN
+    if speech.noun_at(match.end) and after not in _ONWARD and not (match["minute"] and _LEADS.search(before)):
+        return Sure.BARE if match["minute"] and match["mark"] != "." else None
+    if after == "of" or (speech.words[match.start] == "one" and re.search(r"\b(?:th[a-z]+|\d+[a-z]+)$", before)):
+        return None
+    if _LEADS.search(before):
+        return Sure.CERTAIN
+    dated = speech.at(match.start - 1) in _DATES or (after in _DATES and speech.at(match.start - 1) != "for")
+    spoken = match["minute"] and match["mark"] != "." and int(match["minute"]) % 5 == 0
+    dotted = match["mark"] == "." and match["minute"] in ("00", "15", "30", "45")
+    if match["packed"]:
+        dated = dated and not match["packed"].startswith(("19", "20"))
+    return Sure.LIKELY if _HINTS_AT.search(before) or dated or spoken or dotted else Sure.BARE
+
+
+def _hint(speech: Speech, index: int) -> str:
+    """The part of the day that the sentence is about, as in "tomorrow evening, say 7"."""
+    hints = sorted(speech.find(_HINT), key=lambda hint: abs(hint.start - index))
+    said = hints[0].found[0].removesuffix("s") if hints else ""
+    return {"dinner": "pm", "supper": "pm", "lunch": "noon", "lunchtime": "noon", "breakfast": "am"}.get(said, said)
+
+
+def _readings(hour: int, minute: int, period: str) -> Clock:
+    if hour > 12 or (hour == 0 and period not in ("pm", "afternoon")):
+        return (dt.time(hour % 24, minute),)
+    early, late = dt.time(hour % 12, minute), dt.time(hour % 12 + 12, minute)
+    if period in ("night", "tonight"):
+        return (early,) if hour % 12 < 5 else (late,)
+    if period == "noon":
+        return (early,) if 10 <= hour < 12 else (late,)
+    return (early, late) if not period else (early,) if period in ("am", "morning") else (late,)
+
+
+def _shift(time: dt.time, minutes: int) -> dt.time:
+    return dt.time(*divmod((time.hour * 60 + time.minute + minutes) % 1440, 60))
+
+
+class Soon(tuple[dt.time, ...]):
+    """A clock time counted from now, which also fixes the day."""
+
+    day: dt.date
+
+
+def _from_now(speech: Speech, context: Context) -> Iterator[Mention]:
+    for match in speech.find(_FROM_NOW):
+        if match["lead"] or match["tail"]:
+            count = int(match["count"]) if match["count"].isdigit() else {"h": 0.5, "a": 1}[match["count"][0]]
+            count += 0.5 * bool(match["half"]) + ("couple" in match["count"])
+            minutes = count * (60 if match["unit"][0] == "h" else 1) * (-1 if match["tail"] == "ago" else 1)
+            then = (context.now.astimezone(dt.UTC) + dt.timedelta(minutes=minutes)).astimezone(context.now.tzinfo)
+            clock = Soon((dt.time(then.hour, then.minute),))
+            clock.day = then.date()
+            yield Mention(match.start, match.end, clock)
+
+
+def narrow(clock: Clock, *stretches: Hours | None) -> Clock:
+    """Drop the readings outside each stretch in turn, but never the last one left."""
+    for hours in stretches:
+        clock = tuple(time for time in clock if hours is None or hours.holds(time)) or clock
+    return clock
+
+
+def say_time(time: dt.time) -> str:
+    minutes = f":{time.minute:02}" if time.minute else ""
+    return f"{time.hour % 12 or 12}{minutes} {'AM' if time.hour < 12 else 'PM'}"

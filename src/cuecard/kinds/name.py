@@ -1,0 +1,250 @@
+"""People's names: after a cue, as a whole answer, or spelled. Capitals are a hint and never needed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from .kind import Context, Kind, Mention, Reading, Sure
+from .language.lexicon import GLUE, MONTHS, WEEKDAYS, is_ordinary, lexicon
+from .language.speech import Pattern, Speech, fold
+from .language.spelling import by_character, letters_at
+
+LONGEST = 5
+_NAMED = Pattern(
+    r"(?:(?P<part>first|last|given|family|sur|full) )?(?:sur)?names?(?: is| was| of| will be| would be| should be| to| as"
+    r"| its| it is| under| on (?:it|the \w+) is| for the \w+ is)*(?: actually| just| um| uh)?"
+    r"|call me|named me|i go by|im called|i am called",
+    figures=False,
+)
+_INTRODUCED = Pattern(r"this is|it is|its|i am|im|under|for|by|(?:son|daughter|wife|husband|partner|mother|father)")
+_SIGNS_OFF = ("here", "speaking", "calling")
+_TITLES = frozenset("mr mrs ms miss mx mister sir madam".split())
+_NOT_THE_CALLER = frozenset("dr doctor with see at in near the named called of to visit restaurant from".split())
+_PARTICLES = frozenset("van von der den de del della di da dos du la le al el bin ibn st mac mc o".split())
+_NEVER = frozenset(
+    """name names surname first last full spelled spelt spell today tomorrow tonight booking reservation appointment
+    table people person time date number phone email myself yourself someone nobody nothing none wait hold stop help
+    cancel change book booked make next pardon repeat know said mean pm asap online website app wifi ok nah yea huh
+    gonna wanna dunno lol whatever thx ya yah hiya howdy vegan halal""".split()
+)
+_ALSO_NAMES = frozenset("will may april june august best good an so he do".split())
+_SPELLING_CUES = frozenset("thats spelled spelt spell spelling its is it that you which as with no".split())
+_WITH_A = Pattern(r"with an? (?P<letter>[a-z])")
+_SOUND_ALIKE = ("ck", "cs", "iy", "sz", "fv", "gj", "ae")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NameKind(Kind):
+    open_ended = True
+    echoed = True
+    hint = "hint_spell"
+
+    def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
+        spans = [*_cued(speech), *_uncued(speech, context)]
+        for start, end, sure in spans:
+            name, end = _respelled(speech, _written(speech, start, end), end)
+            yield Mention(start, end, name, sure)
+        yield from _only_spelled(speech, context)
+
+    def resolve(self, mentions: list[Mention], speech: Speech, context: Context) -> Reading | None:
+        wanted = [mention for mention in mentions if not mention.rejected]
+        if not wanted:
+            return None
+        best = max(mention.sure for mention in wanted)
+        parts = {_part(speech, mention): mention.data for mention in wanted if mention.sure == best}
+        if "first" not in parts and "last" not in parts:
+            return Reading(parts[""])
+        known = str(context.current or "").split()
+        first = parts.get("first") or parts.get("") or " ".join(known[:-1] or known)
+        last = parts.get("last") or " ".join(known[1:])
+        return Reading(f"{first} {last}".strip() if first != last else first)
+
+    def spell(self, value: str, context: Context) -> str:
+        return f"{value}, " + ", ".join(by_character(re.sub(r"\W", "", word)) for word in value.split())
+
+
+def _part(speech: Speech, mention: Mention) -> str:
+    before = " ".join(speech.words[max(mention.start - 4, 0) : mention.start])
+    found = re.findall(r"\b(first|given|last|family|sur) ?names?(?: is| to| should be)?$", before)
+    return "" if not found else "first" if found[-1] in ("first", "given") else "last"
+
+
+def _may_be_name(speech: Speech, index: int) -> bool:
+    word = speech.words[index] if index < len(speech) else ""
+    if not word.isalpha() or word != speech.figures[index] or word in _NEVER or word in WEEKDAYS:
+        return False
+    if word in _ALSO_NAMES:
+        after = speech.at(index + 1)
+        return not after[:1].isdigit() and (speech.pauses_at(index + 1) or after not in GLUE or after == "and")
+    return word not in GLUE and word not in MONTHS
+
+
+def _unusual(word: str) -> bool:
+    return len(word) > 1 and not is_ordinary(word)
+
+
+def _looks_like_name(word: str) -> bool:
+    return _unusual(word) or word in lexicon().given or word in lexicon().surnames
+
+
+def _capitalised(speech: Speech, index: int) -> bool:
+    return speech.quote(index, index + 1).istitle() and index > 0
+
+
+def _run(speech: Speech, start: int, *, lenient: bool = False) -> int:
+    """Where the name that starts at `start` ends. `lenient` lets it end in an ordinary word."""
+    end = start
+    while end < start + LONGEST and _may_be_name(speech, end):
+        word, token = speech.words[end], speech.tokens[end]
+        if end > start:
+            initial = len(speech.words[end - 1]) == 1 or speech.words[end - 1] in _TITLES
+            joined = speech.text[token.start - 1] == "-"
+            last = end + 1 == len(speech) and lenient and end == start + 1
+            if (token.pause and not initial) or len(letters_at(speech, end)[0]) > 2:
+                break
+            middle = (len(word) == 1 or word in _PARTICLES) and _may_be_name(speech, end + 1)
+            # Past two words, only something that can be nothing else still belongs to the name.
+            fits = _looks_like_name(word) if end - start < 2 or initial else _unusual(word) or speech.pauses_at(end + 1) and _looks_like_name(word)
+            if not (joined or last or middle or fits or _capitalised(speech, end)):
+                break
+            if word in _ALSO_NAMES and not speech.pauses_at(end + 1):
+                break
+        end += 1
+    return end
+
+
+def _cued(speech: Speech) -> Iterator[tuple[int, int, Sure]]:
+    for match in speech.find(_NAMED):
+        start = match.end
+        other = speech.at(match.start - 1) in ("your", "their", "whats") or speech.at(match.start - 1).endswith(("ists", "ors", "ants", "ons"))
+        if not other and (end := _run(speech, start, lenient=True)) > start and len(letters_at(speech, start)[0]) < 3:
+            stated = speech.at(match.end - 1) in ("is", "names") and not speech.noun_at(end)
+            if stated or _looks_like_name(speech.words[start]) or _capitalised(speech, start):
+                yield start, end, Sure.CERTAIN
+    for match in speech.find(_INTRODUCED):
+        end = _run(speech, match.end)
+        words = speech.words[match.end : end]
+        if words and not speech.pauses_at(match.end) and _convincing(words, cue=match.found[0]):
+            yield match.end, end, Sure.LIKELY
+
+
+def _convincing(words: list[str], cue: str = "") -> bool:
+    """Whether words are a name without the caller having said so."""
+    given = words[0] in lexicon().given and words[0] not in MONTHS
+    if words[0] in _TITLES:
+        return len(words) > 1
+    if len(words) == 1:
+        return bool(cue) and _unusual(words[0]) and (given or cue == "under")
+    if given:
+        return _unusual(words[0]) or _unusual(words[-1]) or (bool(cue) and words[-1] in lexicon().surnames)
+    return cue not in ("", "for", "by") and _unusual(words[0]) and _looks_like_name(words[-1])
+
+
+def _uncued(speech: Speech, context: Context) -> Iterator[tuple[int, int, Sure]]:
+    start = 0
+    while start < len(speech):
+        end = _run(speech, start, lenient=context.asked)
+        words = speech.words[start:end]
+        if not words or len(letters_at(speech, start)[0]) > 2:
+            start = max(start + 1, letters_at(speech, start)[1])
+            continue
+        alone = all(word in GLUE or word in _NEVER for word in speech.words[:start]) and (
+            speech.pauses_at(end) or not speech.noun_at(end) or bool(letters_at(speech, end)[0])
+        )
+        whole = alone and all(word in GLUE for word in speech.words[end:])
+        if speech.at(start - 1) in _NOT_THE_CALLER or words[0] in ("dr", "doctor"):
+            if context.asked and whole and words[0] in ("dr", "doctor") and start == 0:
+                yield start, end, Sure.BARE
+        elif _convincing(words, cue="here" if speech.at(end) in _SIGNS_OFF else ""):
+            yield start, end, Sure.LIKELY
+        elif _answers(speech, start, end, whole) and (alone or _unusual(words[0])):
+            only = end - start == len(speech) and all(map(_unusual, words)) and words[0] in lexicon().given
+            yield start, end, Sure.LIKELY if only else Sure.BARE
+        elif not _looks_like_name(words[0]):
+            end = start + 1
+        start = end
+
+
+def _answers(speech: Speech, start: int, end: int, whole: bool) -> bool:
+    """Whether words could be the answer to "What's your name?". "Blue banana" and "I'm running late" are not."""
+    words = speech.words[start:end]
+    if words[0] in lexicon().given:
+        return whole or len(words) > 1 or _unusual(words[0]) or speech.pauses_at(end) or bool(letters_at(speech, end)[0])
+    if any(map(_unusual, words)):
+        return whole or speech.pauses_at(end) or all(map(_unusual, words))
+    return whole and start == 0 and end == len(speech) and all(word in lexicon().surnames for word in words[-1:]) and (
+        len(words) == 1 or words[0] in lexicon().surnames or words[0] in _TITLES
+    )
+
+
+def _written(speech: Speech, start: int, end: int) -> str:
+    return " ".join(map(_cased, speech.quote(start, end).split()))
+
+
+def _cased(word: str) -> str:
+    """Keep "McDonald" as typed, and give "o'brien" and "JOSÉ" their capitals."""
+    if not (word.islower() or word.isupper()):
+        return word
+    return re.sub(r"^Mc([a-z])", lambda found: "Mc" + found[1].upper(), word.title())
+
+
+def _respelled(speech: Speech, name: str, end: int) -> tuple[str, int]:
+    """Apply any spelling that follows the name: it outranks the spoken word."""
+    while True:
+        index = end
+        while speech.at(index) in _SPELLING_CUES and not speech.match(_WITH_A, index):
+            index += 1
+        if match := speech.match(_WITH_A, index):
+            return _with_letter(name, match["letter"]), match.end
+        letters, stop = letters_at(speech, index)
+        if len(letters) < 3:
+            return name, end
+        name, end = _merge(name, letters), stop
+        if (after := _run(speech, end)) > end and _looks_like_name(speech.words[end]):
+            name, end = f"{name} {_written(speech, end, after)}", after
+
+
+def _merge(name: str, letters: str) -> str:
+    """Put a spelling in place of the word, or of all the words, that it is most like."""
+    words = name.split()
+    plain = [re.sub(r"\W", "", fold(word)) for word in words]
+    options = [(like(letters, word), [*words[:i], _restyled(words[i], letters), *words[i + 1 :]]) for i, word in enumerate(plain)]
+    if len(words) == 2:
+        for cut in range(2, len(letters) - 1):
+            score = (like(letters[:cut], plain[0]) + like(letters[cut:], plain[1])) / 2
+            options.append((score, [_restyled(words[0], letters[:cut]), _restyled(words[1], letters[cut:])]))
+    score, merged = max(options, key=lambda option: option[0])
+    return " ".join(merged if score >= 0.4 else [*words, _cased(letters)])
+
+
+def _restyled(word: str, letters: str) -> str:
+    return word if re.sub(r"\W", "", fold(word)) == letters else _cased(letters)
+
+
+def like(a: str, b: str) -> float:
+    return SequenceMatcher(None, a, b).ratio()
+
+
+def _with_letter(name: str, letter: str) -> str:
+    """ "Catherine with a K", "Sara with an H"."""
+    first, *rest = name.split()
+    word = first.lower()
+    if letter not in word:
+        rivals = "".join(pair.replace(letter, "") for pair in _SOUND_ALIKE if letter in pair)
+        swapped = re.sub(f"[{rivals}]", letter, word, count=1) if rivals and letter != "e" else word
+        word = swapped if swapped != word else word + letter if letter in "eh" else word
+    return " ".join([_cased(word), *rest])
+
+
+def _only_spelled(speech: Speech, context: Context) -> Iterator[Mention]:
+    """A spelling on its own is the name, or mends the one that was misheard."""
+    known = context.current or context.cleared
+    index = 0
+    while index < len(speech):
+        letters, end = letters_at(speech, index)
+        if len(letters) > 2 and sum(len(word) == 1 for word in speech.words[index:end]) + len(letters) > 3:
+            mends = known and max(like(letters, fold(word)) for word in [*known.split(), known]) >= 0.6
+            name, end = _respelled(speech, _merge(known, letters) if mends else _cased(letters), end)
+            yield Mention(index, end, name, Sure.LIKELY if mends or speech.has(_NAMED) else Sure.BARE)
+        index = max(end, index + 1)

@@ -1,0 +1,147 @@
+"""Whole numbers, head counts and decimals."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from .kind import Context, Kind, Mention, Reading, Sure
+from .language.lexicon import MONTHS, WEEKDAYS, stem
+from .language.speech import Match, Pattern, Speech
+
+AMOUNT = (
+    r"(?P<minus>minus |negative )?(?P<number>\d{1,15}(?:\.\d{1,9})?|half an?|an?(?= (?:dozen|grand|100|million)))"
+    r"(?P<half> and a half)?(?:~(?P<scale>k|m|grand|dozen|thousand|hundred|million|1000000|1000|100))?"
+)
+_NUMBER = Pattern(AMOUNT)
+_NONE = Pattern(r"none|no|nobody|nothing|a couple(?: of)?|a pair(?: of)?|a single|an?")
+_SCALES = {"k": 1000, "grand": 1000, "thousand": 1000, "m": 10**6, "million": 10**6, "dozen": 12, "hundred": 100}
+_DATES = {*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight", "next"}
+
+_PEOPLE = frozenset(map(stem, "people person guests party diners passengers travellers attendees seats".split()))
+_ONE = (
+    r"(?:wife|husband|partner|spouse|girlfriend|boyfriend|fiancee?|date|friend|son|daughter|child|kid|baby|toddler|mom"
+    r"|mum|mother|dad|father|sister|brother|boss|colleague|coworker|guest|man|woman|adult|person|cousin|aunt|uncle"
+    r"|grandma|grandpa|grandmother|grandfather|niece|nephew|other|infant|teenager|lady|boy|girl|senior)"
+)
+_MANY = rf"(?:{_ONE}s|people|ppl|persons|children|men|women|babies|ladies|diners|couples?|pax|seats|grown ups|folks|guys)"
+_GROUP = (
+    rf"(?:(?:my |our |his |her |the )?\d{{1,3}}(?: more| other| little| small| young| of my)? (?:{_MANY}|{_ONE})"
+    rf"|(?:my|our|his|her|a|an) (?:best |little |young )?(?:{_ONE}|parents|couple(?! of))|me|myself|i)"
+)
+_PARTY = Pattern(rf"{_GROUP}(?:(?:,| and | plus | with | & | \+ )(?:{_GROUP}|{_ONE}|\d\d?(?= |$)(?! [ap]m)))*")
+_PARTY_OF = re.compile(
+    r"\b(?:(?:party|group|table|family|total|size) (?:of|is|to|for|will be)|for(?: the| us| just| only| about)?"
+    r"|we(?: are|re| have| will be)|there(?: are|s| is| will be|ll be)|seats?|us|fit)(?: now| only| just)?$"
+)
+_ALONE = Pattern(r"(?:just|only)(?: for| be)? (?:me|myself)|(?:by|table for) myself|on my own|alone|solo")
+
+
+def amount(match: Match) -> Decimal:
+    said = match["number"]
+    number = Decimal(said) if said[0].isdigit() else Decimal("0.5") if said.startswith("half") else Decimal(1)
+    number += Decimal("0.5") if match["half"] else 0
+    number *= _SCALES.get(match["scale"]) or int(match["scale"] or 1)
+    number = number.quantize(1) if match["scale"] and number == int(number) else number
+    return -number if match["minus"] else number
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberKind(Kind):
+    """A number is this field's when it was asked for, or by the words beside it: "3 nights", "a table for 4"."""
+
+    whole: bool = True
+
+    hint = "hint_digits"
+
+    @cached_property
+    def counts_people(self) -> bool:
+        return self.whole and not _PEOPLE.isdisjoint(self.about.words) and not {"adult", "child"} & self.about.words
+
+    @cached_property
+    def _lead_ins(self) -> set[str]:
+        """The words that come before the number in the author's examples."""
+        examples = [Speech(example) for example in self.about.examples]
+        return {e.before(match.start, 2) for e in examples for match in e.find(_NUMBER)} - {""}
+
+    @cached_property
+    def _units(self) -> frozenset[str]:
+        counted = re.search(r"how many (\w+)", self.about.question.lower())
+        return self.about.words | ({stem(counted[1])} if counted else set())
+
+    def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
+        if self.counts_people:
+            yield from _head_counts(speech, context)
+        for match in speech.find(_NUMBER):
+            number = amount(match)
+            if speech.text[: speech.tokens[match.start].start][-2:] in ("-", " -"):
+                number = -number
+            if mention := self._place(speech, match, number):
+                yield mention
+        for match in speech.find(_NONE):
+            said = match.found[0]
+            number = Decimal(0 if said.startswith("n") else 2 if re.search("couple|pair", said) else 1)
+            if self._unit_at(speech, match.end) and not self.counts_people:
+                yield Mention(match.start, match.end + 1, self._value(number), Sure.LIKELY)
+            elif said not in ("no", "a", "an") and not speech.noun_at(match.end):
+                yield Mention(match.start, match.end, self._value(number), Sure.BARE)
+
+    def _unit_at(self, speech: Speech, index: int) -> bool:
+        return not speech.pauses_at(index) and speech.stems[index] in self._units
+
+    def _place(self, speech: Speech, match: Match, number: Decimal) -> Mention | None:
+        start, end, value = match.start, match.end, self._value(number)
+        before = speech.before(start, 4)
+        if speech.words[start] == "one" and re.search(r"\b(?:this|that|the|which|no|another|last|\d+[a-z]+)$", before):
+            return None
+        if self._unit_at(speech, end) and not (self.counts_people and speech.stems[end] not in _PEOPLE):
+            return Mention(start, end + 1, value)
+        if self.counts_people and speech.figures[end : end + 2] in (["of", "us"], ["of", "them"]):
+            return Mention(start - (speech.at(start - 1) == "the"), end, value)
+        if speech.noun_at(end) and speech.at(end) not in _DATES and speech.at(end) not in ("total", "outside", "inside"):
+            # "18 months" may answer "How many years?", but it is not 18 of them.
+            return Mention(start, end, value, Sure.BARE) if speech.at(end)[-1] != "s" else None
+        named = re.search(r"(\w+)(?: is| of| to| at| are)?(?: about| around| now)?$", before)
+        led = speech.before(start, 2) in self._lead_ins or (named and stem(named[1]) in self.about.words)
+        if led or (self.counts_people and number < 100 and _PARTY_OF.search(before)):
+            return Mention(start, end, value, Sure.BARE if before.endswith("for") and not led and not _booked(speech) else Sure.LIKELY)
+        return Mention(start, end, value, Sure.BARE)
+
+    def _value(self, number: Decimal) -> Decimal | int | Reading:
+        if not self.whole:
+            return number
+        return int(number) if number == int(number) else Reading(problem="whole_number")
+
+    def example(self, context: Context) -> str:
+        return "4" if self.whole else "2.5"
+
+
+def _booked(speech: Speech) -> bool:
+    """In "a booking for 4", unlike "make it for 4", the number is a party."""
+    return not {"book", "tabl", "reservation", "reserv", "room", "dinner", "lunch"}.isdisjoint(speech.stems)
+
+
+def _head_counts(speech: Speech, context: Context) -> Iterator[Mention]:
+    """Add up "2 adults and a child" and "my wife and I"."""
+    for match in speech.find(_ALONE):
+        yield Mention(match.start, match.end, 1, Sure.LIKELY)
+    for match in speech.find(_PARTY):
+        said = match.found[0]
+        members = [m for m in re.split(r",|\b(?:and|plus|with)\b|[&+]", said) if m.strip()]
+        if members[-1].strip() == "i" and (speech.noun_at(match.end) or speech.at(match.end) in _VERBS) and len(members) > 1:
+            members.pop()  # "4 people and I would like..."
+            match = match._replace(end=match.end - 1 - (speech.at(match.end - 2) == "and"))
+            if not any(re.search(r"\d", member) for member in members):
+                members.append("i")
+        total = sum(int((re.findall(r"\d+", m) or [1])[0]) * (2 if re.search("couple|parents", m) else 1) for m in members)
+        if re.search(r"\d (?:more|other)", said) and len(members) == 1:
+            if context.current is not None:
+                yield Mention(match.start, match.end, context.current + total)
+        elif re.search(r"\d", said) or len(members) > 1:
+            yield Mention(match.start, match.end, total)
+        elif said not in ("i", "me") or len(speech) == 1:
+            yield Mention(match.start, match.end, total, Sure.BARE)
+
+
+_VERBS = ("am", "would", "will", "want", "need", "have", "was", "can", "do", "dont", "just")
