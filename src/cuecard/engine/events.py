@@ -1,0 +1,68 @@
+"""What can happen to a conversation."""
+
+import datetime as dt
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from .commands import Command
+
+
+class _Event(Struct, frozen=True):
+    now: dt.datetime
+
+
+class Opened(_Event, frozen=True):
+    nonce: str
+    caller: str | None = None
+
+
+class Heard(_Event, frozen=True):
+    """The caller's final words, understood."""
+
+    commands: list[Command]
+    seen: int | None = None  # the last checkpoint whose reply had reached the caller; None for the latest
+    next_field: str | None = None
+    suggestions: list[str] = []
+
+
+class Finished(_Event, frozen=True):
+    job: str
+    status: Literal["done", "failed", "unavailable"] = "done"
+    result: Any = None
+
+
+class Waited(_Event, frozen=True):
+    """Time has passed: a job is slow, or a wait has run out."""
+
+
+class Resumed(_Event, frozen=True):
+    """The checkpoint was loaded by a new process. `orphaned` says that its running jobs died with the old one."""
+
+    orphaned: bool = True
+
+
+class Signalled(_Event, frozen=True):
+    wait: str
+    value: Any
+
+
+class Settled(_Event, frozen=True):
+    """A person found out what became of a commit."""
+
+    key: str
+    happened: bool
+
+
+class Forked(_Event, frozen=True):
+    nonce: str
+    origin: str
+    values: dict[str, Any]
+    rehearsal: bool
+
+
+class HungUp(_Event, frozen=True):
+    pass
+
+
+Event: TypeAlias = Opened | Heard | Finished | Waited | Resumed | Signalled | Settled | Forked | HungUp

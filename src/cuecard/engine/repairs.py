@@ -1,0 +1,263 @@
+"""The built-in repairs: what the agent does when the caller steps outside the question."""
+
+from collections.abc import Callable
+
+from cuecard.graph.fields import Field
+
+from . import flows, trail, values
+from .checkpoint import Step
+from .commands import Repair, Set
+from .executor import CONVERSE
+from .turn import Turn
+
+MOST_MISSES = 3
+_REPAIRS: dict[str, Callable[[Turn], None]] = {}
+
+
+def repair(turn: Turn, name: str) -> None:
+    replacement = turn.graph.plan.repairs.get(name)  # type: ignore[call-overload]
+    if replacement and name != "person" and not any(flow.entry == replacement for flow in turn.state.stack):
+        flows.push(turn, replacement)
+    else:
+        _REPAIRS[name](turn)
+
+
+def _built_in(function: Callable[[Turn], None]) -> Callable[[Turn], None]:
+    _REPAIRS[function.__name__.lstrip("_")] = function
+    return function
+
+
+def _asked(turn: Turn) -> Field | None:
+    question, flow = turn.state.question, turn.state.flow
+    return turn.field(flow, question.field) if flow and question and question.field else None
+
+
+@_built_in
+def _repeat(turn: Turn) -> None:
+    turn.lines += turn.state.told
+
+
+@_built_in
+def _hold(turn: Turn) -> None:
+    turn.tell("hold")
+    turn.quiet = True
+
+
+@_built_in
+def _hello(turn: Turn) -> None:
+    turn.tell("here" if turn.state.stack else "hello")
+
+
+@_built_in
+def _thanks(turn: Turn) -> None:
+    if not turn.state.stack and turn.state.idle == "anything_else":
+        turn.tell("welcome")
+
+
+@_built_in
+def _carry_on(turn: Turn) -> None:
+    """Nothing to do but ask again."""
+
+
+@_built_in
+def _dont_know(turn: Turn) -> None:
+    field, flow = _asked(turn), turn.state.flow
+    if field and flow and field.name in flow.reopened and (field.name in flow.values or not field.required):
+        _never_mind(turn)
+    elif field and field.nullable:
+        values.hear(turn, Set(field.name, "", None))
+        turn.tell("skipped")
+    elif turn.state.misses and flows.has_person(turn):
+        turn.tell("dont_know")
+        turn.aside = flows.offer(turn, "offer_person", Repair("person"))
+    else:
+        turn.tell("dont_know")
+        turn.state.misses += 1
+        _offer_help(turn, first=True)
+
+
+@_built_in
+def _help(turn: Turn) -> None:
+    _offer_help(turn, first=True)
+
+
+def _offer_help(turn: Turn, *, first: bool) -> None:
+    """Ask differently: with an example the first time, and then by spelling or keypad."""
+    question, field = turn.state.question, _asked(turn)
+    kind = question.kind if question else "open"
+    if kind == "open":
+        titles = [node.title for node in turn.graph.plan.intents if node.titled][:5]
+        examples = [node.intent[0] for node in turn.graph.plan.intents]
+        if titles and first:
+            turn.tell("i_can", tasks=turn.listed(titles, "or"))
+        elif examples:
+            turn.hint = turn.text("example", example=examples[(not first) % len(examples)].rstrip(".?!"))
+    elif kind in ("consent", "offer") or (question and kind == "which" and len(question.options) == 1):
+        turn.hint = turn.text("say_yes_or_no" if first and kind == "consent" else "hint_yes_no")
+    elif kind in ("choice", "which"):
+        turn.hint = turn.text("hint_pick")
+    elif field and field.kind:
+        examples, choices = [*field.kind.about.examples, field.kind.example(turn.context)], field.kind.suggestions(turn.context)
+        inner = getattr(field.kind, "item", field.kind)
+        if first and examples[0]:
+            turn.hint = turn.text("example", example=examples[0].rstrip(".?!"))
+        elif inner.hint:
+            turn.hint = turn.text(inner.hint, options=turn.listed(choices[:12], "or"))
+
+
+@_built_in
+def _why(turn: Turn) -> None:
+    field = _asked(turn)
+    if field and field.declared.why:
+        turn.say(field.declared.why)
+    else:
+        turn.tell("why" if field and field.label not in _NOT_NOUNS else "why_in_general", field=field.label if field else "")
+
+
+_NOT_NOUNS = ("when", "where", "who", "what", "born", "more", "people")
+
+
+@_built_in
+def _robot(turn: Turn) -> None:
+    turn.tell("robot", exact=True)
+
+
+@_built_in
+def _question(turn: Turn) -> None:
+    turn.tell("no_answer")
+
+
+@_built_in
+def _missed_part(turn: Turn) -> None:
+    turn.tell("missed_part")
+
+
+@_built_in
+def _person(turn: Turn) -> None:
+    flows.hand_over(turn)
+
+
+@_built_in
+def _maybe_person(turn: Turn) -> None:
+    if flows.has_person(turn):
+        turn.aside = flows.offer(turn, "offer_person", Repair("person"))
+    else:
+        turn.tell("nobody")
+
+
+@_built_in
+def _maybe_cancel(turn: Turn) -> None:
+    if turn.state.flow:
+        turn.aside = flows.offer(turn, "offer_cancel", Repair("cancel"))
+
+
+@_built_in
+def _unsure(turn: Turn) -> None:
+    """Something like a yes, with strings attached."""
+    turn.tell("not_yet")
+    turn.state.misses += 1
+    turn.hint = turn.text("say_yes_or_no")
+
+
+@_built_in
+def _goodbye(turn: Turn) -> None:
+    if turn.state.flow and turn.state.flow.committing:
+        turn.tell("going_through")
+        return
+    turn.tell("goodbye")
+    flows.end(turn)
+
+
+@_built_in
+def _that_is_all(turn: Turn) -> None:
+    question, flow = turn.state.question, turn.state.flow
+    if flow and question and question.kind == "talk":
+        flow.visit.steps[CONVERSE] = Step()
+    elif not flow:
+        repair(turn, "goodbye")
+
+
+@_built_in
+def _never_mind(turn: Turn) -> None:
+    """Take back the change under way, or failing that the whole task."""
+    flow = turn.state.flow
+    settled = [name for name in flow.reopened if name in flow.values or not _required(turn, name)] if flow else []
+    if flow and (settled or flow.status == "revising"):
+        flow.reopened = {name: doubt for name, doubt in flow.reopened.items() if name not in settled}
+        flow.status, flow.visit.halt = "active", None
+        turn.tell("kept")
+    else:
+        repair(turn, "cancel")
+
+
+def _required(turn: Turn, name: str) -> bool:
+    field = turn.field(turn.state.stack[-1], name)
+    return bool(field and field.required)
+
+
+@_built_in
+def _cancel(turn: Turn) -> None:
+    flow = turn.state.flow
+    if flow is None:
+        if turn.state.finished and turn.state.finished.commits:
+            turn.tell("already_confirmed")
+        turn.state.idle = "anything_else"
+    elif flow.committing:
+        turn.tell("going_through")
+    else:
+        turn.tell("already_confirmed" if flow.commits or flow.amends else "cancelled")
+        flows.finish(turn, completed=False)
+
+
+@_built_in
+def _restart(turn: Turn) -> None:
+    state, flow = turn.state, turn.state.flow
+    if flow and (flow.commits or flow.amends):
+        return _cancel(turn)
+    turn.tell("restarted")
+    if flow:
+        for name in [name for name, slot in flow.values.items() if slot.order]:
+            trail.put(turn, flow, name, None, "started over")
+        state.started = {key: one for key, one in state.started.items() if one.flow != flow.id}
+        state.stack.pop()
+    if entry := flow.entry if flow else turn.graph.plan.start and turn.graph.plan.start.name:
+        flows.push(turn, entry)
+    state.idle = "how_can_i_help"
+    return None
+
+
+@_built_in
+def _go_back(turn: Turn) -> None:
+    if flow := turn.state.flow:
+        flow.status = "active"
+
+
+@_built_in
+def _retry(turn: Turn) -> None:
+    if flow := turn.state.flow:
+        flow.failures += 1
+        flow.visit.steps = {key: step for key, step in flow.visit.steps.items() if step.status == "done"}
+
+
+@_built_in
+def _unknown(turn: Turn) -> None:
+    state = turn.state
+    if state.question and state.question.kind in ("job", "signal"):
+        return
+    if state.flow and state.question and state.question.kind == "halt":
+        state.flow.visit.halt = None
+        return
+    state.misses += 1
+    if state.misses < MOST_MISSES:
+        turn.tell("missed" if state.misses == 1 else "missed_again")
+        _offer_help(turn, first=state.misses == 1)
+
+
+@_built_in
+def _stuck(turn: Turn) -> None:
+    turn.tell("stuck")
+    if flows.has_person(turn):
+        turn.aside = flows.offer(turn, "offer_person", Repair("person"))
+    else:
+        turn.tell("nobody")
+        _offer_help(turn, first=turn.state.misses % 2 == 1)

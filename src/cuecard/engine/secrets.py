@@ -1,0 +1,69 @@
+"""Keeping `sensitive` values out of everything that outlives their flow."""
+
+from typing import Any
+
+from cuecard.graph.graph import Graph
+
+from .checkpoint import Checkpoint, Flow, Line, copy
+from .turn import HIDDEN
+
+
+def _flows(state: Checkpoint) -> list[Flow]:
+    return state.stack + ([state.finished] if state.finished else [])
+
+
+def secrets_in(graph: Graph, state: Checkpoint) -> list[Any]:
+    """The sensitive values that a checkpoint holds, whole or in part."""
+    if not (names := graph.plan.sensitive):
+        return []
+    found = [slot.value for name, slot in state.kept.items() if name in names]
+    for flow in _flows(state):
+        found += [slot.value for name, slot in flow.values.items() if name in names]
+        found += [value for name, value in flow.cleared.items() if name in names]
+        found += [one.parts or one.value or one.options for one in (*flow.reopened.values(), *flow.held) if one.field in names]
+    return [value for value in found if value not in (None, [], "")]
+
+
+def masked(data: Any, secrets: list[Any]) -> Any:
+    """JSON data or text without the secrets in it."""
+    if any(data == secret and type(data) is type(secret) for secret in secrets):
+        return HIDDEN
+    if isinstance(data, dict):
+        return {key: masked(value, secrets) for key, value in data.items()}
+    if isinstance(data, list):
+        return [masked(value, secrets) for value in data]
+    for secret in secrets if isinstance(data, str) else ():
+        data = data.replace(str(secret), HIDDEN)
+    return data
+
+
+def erase(graph: Graph, state: Checkpoint) -> None:
+    names, secrets = graph.plan.sensitive, secrets_in(graph, state)
+    if not secrets:
+        return
+
+    def without(by_field: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in by_field.items() if name not in names}
+
+    state.kept, state.told, state.started = without(state.kept), [], {}
+    for flow in _flows(state):
+        flow.values, flow.cleared, flow.reopened = without(flow.values), without(flow.cleared), without(flow.reopened)
+        flow.held, flow.undone = [one for one in flow.held if one.field not in names], {}
+        for visit in flow.visits:
+            visit.undo = without(visit.undo)
+            visit.steps = {key: step for key, step in visit.steps.items() if step.status != "running"}
+        for commit in flow.commits:
+            commit.arguments = masked(commit.arguments, secrets)
+    for doubt in state.doubts:
+        doubt.arguments = masked(doubt.arguments, secrets)
+    if state.question:
+        state.question.line = Line(masked(state.question.line.text, secrets))
+        if state.question.field in names:
+            state.question = None
+
+
+def for_history(graph: Graph, state: Checkpoint) -> Checkpoint:
+    """A checkpoint as it is kept once a newer one has replaced it."""
+    state = copy(state)
+    erase(graph, state)
+    return state

@@ -1,0 +1,128 @@
+"""Every transition: `step(graph, checkpoint, event) -> (checkpoint, effects)`.
+
+The checkpoint that is passed in is never changed, so a turn can be tried and thrown away.
+"""
+
+from cuecard.graph.graph import Graph
+
+from . import flows, jobs, values
+from .acknowledge import acknowledgement
+from .advance import advance
+from .checkpoint import FORMAT, Checkpoint, Line, Question, copy
+from .commands import Repair, Set
+from .deploy import adapt
+from .effects import CancelJob, Effect, Say
+from .events import Event, Finished, Forked, Heard, HungUp, Opened, Resumed, Settled, Signalled, Waited
+from .hearing import hear
+from .secrets import erase
+from .turn import Turn, line_of
+
+
+def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Checkpoint, list[Effect]]:
+    now = event.now.astimezone(graph.zone)
+    if checkpoint is None:
+        assert isinstance(event, Opened), "a conversation begins with Opened"
+        state = Checkpoint(format=FORMAT, number=0, agent=graph.name, graph=graph.plan.fingerprint, nonce=event.nonce, at=now, caller=event.caller)
+    else:
+        state = copy(checkpoint)
+        state.number += 1
+    turn, running = Turn(graph, state, now), jobs.wanted(state)
+    if state.graph != graph.plan.fingerprint:
+        adapt(turn)
+    match event:
+        case Opened():
+            _open(turn)
+        case Heard() if not state.ended:
+            jobs.expire(turn)
+            state.at = now
+            for flow in state.stack:
+                flow.hops = 0
+            hear(turn, event)
+            state.next_field, state.suggestions = event.next_field, event.suggestions
+        case Finished():
+            jobs.finish(turn, event)
+        case Waited():
+            for wait in jobs.waits(state):
+                if wait.step.deadline and wait.step.deadline <= now:
+                    wait.step.status = "failed"
+        case Signalled():
+            for wait in jobs.waits(state):
+                if wait.id == event.wait:
+                    wait.step.status, wait.step.result = "done", event.value
+        case Settled():
+            jobs.settle(turn, event.key, event.happened)
+        case Resumed():
+            jobs.expire(turn)
+            state.at = now
+            if event.orphaned:
+                jobs.orphan(turn)
+                running = {}
+        case Forked():
+            state.nonce, state.rehearsal = event.nonce, event.rehearsal
+            state.forked_from.append(event.origin)
+            for name, value in event.values.items():
+                values.hear(turn, Set(name, "", value, correction=True, by="fork"))
+            running = {}
+        case HungUp():
+            flows.end(turn)
+    _speak(turn, event, advance(turn))
+    wanted = jobs.wanted(state)
+    if state.ended and not wanted:
+        erase(graph, state)
+    turn.effects += [CancelJob(key) for key, job in running.items() if key not in wanted and not job.commit and not _ends(event, key)]
+    turn.effects += [job for key, job in wanted.items() if key not in running or _ends(event, key)]
+    return state, turn.effects
+
+
+def _ends(event: Event, job: str) -> bool:
+    return isinstance(event, Finished) and event.job == job
+
+
+def _open(turn: Turn) -> None:
+    graph = turn.graph
+    if graph.plan.start:
+        turn.say(graph.greeting)
+        flows.push(turn, graph.plan.start.name)
+    elif graph.greeting:
+        turn.aside = Question("open", line_of(graph.greeting))
+
+
+def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
+    """Put the reply together: what was heard, news, statements, and then the one open question."""
+    state, before = turn.state, turn.state.question
+    prompted = isinstance(event, Opened | Heard | Resumed | Forked)
+    if turn.aside:
+        turn.aside.aside = True
+    elif before and before.aside and not isinstance(event, Heard) and not turn.lines:
+        turn.aside = before
+    question = reached and (turn.aside or reached)
+    same = question is not None and before is not None and _same(before, question)
+    heard = acknowledgement(turn, read_back=bool(question and question.kind == "consent")) if turn.heard else []
+    if isinstance(event, Heard) and not turn.heard and Repair("repeat") not in event.commands:
+        state.echoed = []
+    statements = [*([] if state.ended else heard), *turn.lines]
+    # News never comes between a read-back and its answer, nor into the middle of another topic.
+    gap = state.flow is None or (state.flow.id == turn.news_from and not (question and question.kind == "consent"))
+    if prompted or (gap and not state.ended) or not same:
+        statements[len(heard) : len(heard)] = state.notices
+        state.notices = []
+    asked: list[Line] = []
+    if question and question.kind == "job":
+        state.holds = state.holds if same else 0
+        if isinstance(event, Waited) or (isinstance(event, Heard) and same and not turn.quiet):
+            asked = [Line(turn.graph.lines("still_working", state.holds - 1)) if state.holds else question.line]
+            state.holds += 1
+    elif question and not (turn.quiet and same) and (prompted or statements or not same):
+        follows_up = question.kind == "talk" and statements and statements[-1].text.endswith("?")
+        asked = [] if follows_up else [question.line, *([Line(turn.hint)] if turn.hint else [])]
+    if question:
+        question.since = before.since if before and same else state.number
+    if statements or asked:
+        state.told = statements[-4:]
+    state.question = question
+    turn.effects += [Say(line) for line in statements] + [Say(line, True, bool(question and question.kind == "job")) for line in asked]
+
+
+def _same(before: Question, now: Question) -> bool:
+    parts = ("kind", "field", "key", "consent", "options", "then")
+    return all(getattr(before, part) == getattr(now, part) for part in parts)

@@ -1,0 +1,67 @@
+"""Mistakes that show in a node's source, so that they are found at load and not by a caller."""
+
+import ast
+import inspect
+import linecache
+from collections import ChainMap
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from .actions import Route
+from .node import Node
+from .plan import Plan, undeclared_target, unknown_field, write_outside_commit
+from .task import Runnable
+
+
+def check_routes(node: Node, nodes: Mapping[str, Node]) -> None:
+    for call, scope in _calls(node):
+        target = call.args[0] if call.args else None
+        if _named(call.func, scope) is Route and isinstance(target, ast.Constant) and target.value not in node.to:
+            raise undeclared_target(node, str(target.value), nodes)
+
+
+def check_steps(node: Node, plan: Plan) -> None:
+    for call, scope in _calls(node):
+        job = call.args[0] if call.args else None
+        if isinstance(call.func, ast.Attribute) and call.func.attr in ("run", "start") and isinstance(job, ast.Call):
+            task = _named(job.func, scope)
+            if isinstance(task, Runnable) and task.writes:
+                raise write_outside_commit(node, task.name)
+        for name in _cleared(call):
+            known = {field for entry, flow in plan.flows.items() if node.name in flow for field in plan.fields[entry]}
+            if name not in known:
+                raise unknown_field(node, name, sorted(known))
+
+
+def _calls(node: Node) -> list[tuple[ast.Call, Mapping[str, Any]]]:
+    """The calls in a node's body, with the names that they can see."""
+    function = inspect.unwrap(node.function)
+    if not inspect.isfunction(function):
+        return []
+    code = function.__code__
+    body = _functions("".join(linecache.getlines(code.co_filename))).get(code.co_firstlineno)
+    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    scope = ChainMap({name: cell.cell_contents for name, cell in cells.items()}, function.__globals__)
+    return [(part, scope) for part in (ast.walk(body) if body else ()) if isinstance(part, ast.Call)]
+
+
+def _named(expression: ast.expr, scope: Mapping[str, Any]) -> Any:
+    return scope.get(expression.id) if isinstance(expression, ast.Name) else None
+
+
+def _cleared(call: ast.Call) -> list[str]:
+    values = [keyword.value for keyword in call.keywords if keyword.arg == "again"]
+    items = [item for value in values for item in (value.elts if isinstance(value, ast.List | ast.Tuple) else [value])]
+    return [item.value for item in items if isinstance(item, ast.Constant) and isinstance(item.value, str)]
+
+
+@lru_cache(maxsize=8)
+def _functions(source: str) -> dict[int, ast.FunctionDef]:
+    """Each function by the line that it starts on, decorators included."""
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:
+        return {}
+    functions = [part for part in ast.walk(tree) if isinstance(part, ast.FunctionDef)]
+    return {min(part.lineno for part in (function, *function.decorator_list)): function for function in functions}
