@@ -1,0 +1,5 @@
+"""The `cuecard` command."""
+
+from .main import main
+
+__all__ = ["main"]

@@ -1,0 +1,71 @@
+"""Commands for the people behind an agent."""
+
+import json
+from argparse import Namespace
+from typing import Any
+
+from cuecard.runtime.agent import Agent
+from cuecard.understanding.reader import InputError
+
+from .options import with_agent
+
+
+@with_agent
+async def history(agent: Agent, options: Namespace) -> None:
+    """List a conversation's checkpoints, with what changed and why."""
+    for moment in await agent.conversation(options.id).history():
+        print(f"{moment.number:>3}  {moment.at:%Y-%m-%d %H:%M:%S}  {moment.event} {_json(moment.heard) if moment.heard else ''}".rstrip())
+        for change in moment.changes:
+            evidence = f", from {_json(change.quote)}" if change.quote else ""
+            print(f"     {change.field}: {_json(change.before)} -> {_json(change.value)} ({change.why}{evidence})")
+        if moment.message:
+            print(f"     said {_json(moment.message)}")
+
+
+@with_agent
+async def fork(agent: Agent, options: Namespace) -> None:
+    """Copy a conversation from one of its checkpoints, and print the copy's id."""
+    if bad := [change for change in options.set if "=" not in change]:
+        raise InputError(f"--set needs FIELD=VALUE, not {bad[0]!r}.")
+    values = {name: _value(text) for name, _, text in (change.partition("=") for change in options.set)}
+    copy = await agent.conversation(options.id).fork(options.at, values=values, id=options.new_id, writes=options.writes)
+    await copy.idle()
+    print(copy.id)
+
+
+@with_agent
+async def pending(agent: Agent, options: Namespace) -> None:
+    """List what needs a person: waits for a signal, and commits whose outcome is unknown."""
+    waits, writes = await agent.waits(), await agent.unsettled()
+    for wait in waits:
+        until = f" until {wait.deadline.astimezone(agent.graph.zone):%Y-%m-%d %H:%M}" if wait.deadline else ""
+        print(f"{wait.conversation}  waits for {wait.name}{until}  wait-id {wait.id}  {_json(wait.state)}")
+    for write in writes:
+        print(f"{write.conversation}  unknown outcome of {write.task} at {write.at[:16]}  key {write.key}  {_json(write.arguments)}")
+    if not waits and not writes:
+        print("Nothing is pending.")
+
+
+@with_agent
+async def signal(agent: Agent, options: Namespace) -> None:
+    """Answer a conversation that waits for an approval or another event."""
+    conversation = agent.conversation(options.id)
+    await conversation.signal(options.name, _value(options.value), wait_id=options.wait_id)
+    await conversation.idle()
+
+
+@with_agent
+async def settle(agent: Agent, options: Namespace) -> None:
+    """Record what became of a commit whose outcome was unknown."""
+    await agent.settle(options.key, happened=options.outcome == "done")
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,95 @@
+"""Arguments, and errors in plain words."""
+
+import argparse
+import datetime as dt
+import logging
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from cuecard import GraphError
+from cuecard.engine.checkpoint import CheckpointError
+from cuecard.models import EncoderError, ModelError
+from cuecard.stores import StoreError
+from cuecard.understanding.reader import InputError
+
+from . import back_office, talking
+from .loading import EXAMPLES
+
+Command = Callable[[argparse.Namespace], int | None]
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    logging.basicConfig(format="%(name)s: %(message)s")
+    try:
+        return options.run(options) or 0
+    except (GraphError, InputError, StoreError, CheckpointError, EncoderError, ModelError) as error:
+        print(f"cuecard: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="cuecard", description="Voice and chat agents that get a task done.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, run: Command, *, store: bool = True, models: bool = False) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+        command.set_defaults(run=run, store="memory", model=None, slow_model=None, deadline=3.0)
+        command.add_argument("agent", metavar="AGENT", help=f"a Python file, a module:name, or one of {', '.join(EXAMPLES)}")
+        command.add_argument("--now", type=_moment, metavar="ISO", help="stop the clock at this time, in the graph's zone unless it has an offset")
+        if store:
+            command.add_argument("--store", default=None, metavar="PATH_OR_URL", help="a SQLite file, or 'memory' (default: a file in your data folder)")
+        if models:
+            command.add_argument("--model", metavar="NAME", help="the fast model, at OPENAI_BASE_URL or OpenAI, or such as anthropic:NAME")
+            command.add_argument("--deadline", type=float, metavar="SECONDS", help="how long a call to it may take (default: 3)")
+        if store and models:
+            command.add_argument("--slow-model", metavar="NAME", help="the model that carries out producers")
+        return command
+
+    chat = add("chat", talking.chat, models=True)
+    chat.add_argument("--jsonl", action="store_true", help='read {"text": ...} lines and write one JSON reply for each')
+    chat.add_argument("--caller", metavar="PHONE", help="the number that the call comes from")
+    chat.add_argument("--id", help="the conversation's id; a known one resumes")
+    chat.add_argument("--show", action="append", default=[], choices=("state", "card", "timings"), help="show this after each reply")
+
+    add("understand", talking.understand, store=False, models=True)
+
+    evaluate = add("eval", talking.evaluate, store=False, models=True)
+    evaluate.add_argument("cases", metavar="CASES", type=Path, help="a file with one labelled JSON case a line")
+    evaluate.add_argument("--min-f1", type=float, default=0, metavar="F1", help="exit with 1 below this score")
+
+    add("history", back_office.history).add_argument("id", metavar="ID")
+
+    fork = add("fork", back_office.fork)
+    fork.add_argument("id", metavar="ID")
+    fork.add_argument("at", metavar="CHECKPOINT", type=int)
+    fork.add_argument("--set", action="append", default=[], metavar="FIELD=VALUE", help="change a value, given as JSON or plain text")
+    fork.add_argument("--as", dest="new_id", metavar="ID", help="the new conversation's id")
+    fork.add_argument("--writes", action="store_true", help="let it make real writes that the original did not")
+
+    add("pending", back_office.pending)
+
+    signal = add("signal", back_office.signal, models=True)
+    signal.add_argument("id", metavar="ID")
+    signal.add_argument("name", metavar="NAME")
+    signal.add_argument("value", metavar="VALUE", help="JSON or plain text")
+    signal.add_argument("--wait-id", help="from `cuecard pending`; refuses if the request has changed since")
+
+    settle = add("settle", back_office.settle)
+    settle.add_argument("key", metavar="KEY")
+    settle.add_argument("outcome", choices=("done", "not-done"))
+    return parser
+
+
+def _moment(text: str) -> dt.datetime:
+    try:
+        return dt.datetime.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not an ISO time such as 2027-01-04T09:00") from None

@@ -1,0 +1,1 @@
+"""The shipped agents. Run one with `cuecard chat NAME`."""

@@ -1,0 +1,5 @@
+"""A dental practice's receptionist. Start with agent.py."""
+
+from .agent import graph
+
+__all__ = ["graph"]

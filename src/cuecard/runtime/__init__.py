@@ -1,0 +1,1 @@
+"""Conversations, jobs, timers and hooks: carries out what the engine decides."""

@@ -1,0 +1,170 @@
+"""A graph, with the store and the models that it runs on."""
+
+import asyncio
+import datetime as dt
+import os
+import secrets
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+from weakref import WeakValueDictionary
+
+from cuecard.engine import jobs
+from cuecard.engine.checkpoint import CheckpointError
+from cuecard.engine.events import Settled
+from cuecard.engine.secrets import masked, secrets_in
+from cuecard.graph.graph import Graph
+from cuecard.kinds.phone import e164
+from cuecard.models import Model, OpenAI, model_named
+from cuecard.models.minilm import default_encoder
+from cuecard.stores import Store, Write, open_store
+from cuecard.understanding.meaning import Encoder, Meanings
+from cuecard.understanding.reader import InputError
+
+from .conversation import Conversation
+from .fast_model import FastModel
+from .hooks import Hooks, log
+from .journal import Journal
+from .machine import Machine
+from .runner import Runner
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A conversation that is paused at `call.wait_for`."""
+
+    conversation: str
+    name: str
+    id: str
+    state: dict[str, Any]
+    deadline: dt.datetime | None
+
+
+class Agent:
+    """Runs a graph's conversations. Use it in `async with`, or call `close()`.
+
+    `store` is a file's path, "memory" or a Store, and by default a file in the user's data folder. `model` is
+    the fast model, which gets `deadline` seconds a call, and `slow_model` carries out producers. A job gets
+    `grace` seconds before its holding line. With `isolate_tasks=False`, tasks run on your own event loop.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        *,
+        store: Store | str | os.PathLike[str] | None = None,
+        model: Model | str | None = None,
+        slow_model: Any = None,
+        encoder: Encoder | None = None,
+        hooks: Hooks | Sequence[Hooks] = (),
+        clock: Callable[[], dt.datetime] | None = None,
+        deadline: float = 3.0,
+        grace: float = 0.3,
+        isolate_tasks: bool = True,
+    ) -> None:
+        graph.check()
+        self.graph, self.grace, self.closed = graph, grace, False
+        self.hooks = [hooks] if isinstance(hooks, Hooks) else list(hooks)
+        self.meanings = meanings_for(graph, encoder)
+        self._owned: list[Any] = []
+        if isinstance(model, str):
+            model = model_named(model)
+            self._owned += [model] if isinstance(model, OpenAI) else []
+        self.fast = FastModel(model, deadline, self.hooks) if model else None
+        if store is None or isinstance(store, str | os.PathLike):
+            store = open_store(store)
+            self._owned.append(store)
+        self.store: Store = store
+        self.runner = Runner(graph, store, self.fast, slow_model, isolated=isolate_tasks)
+        self._clock = clock or (lambda: dt.datetime.now(dt.UTC))
+        self._machines: WeakValueDictionary[str, Machine] = WeakValueDictionary()
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def conversation(self, id: str | None = None, *, caller: str | None = None) -> Conversation:
+        """A new conversation, or the stored one with this id. `caller` is the phone number of a new one."""
+        id = id or self.new_id()
+        machine = self._machines.get(id) or self._machines.setdefault(id, Machine(self, id))
+        return Conversation(machine, caller and (e164(caller, self.graph.locale[-2:].upper()) or caller))
+
+    async def recover(self) -> list[str]:
+        """Take up the jobs and timers of every stored conversation. Call it once, when no other process runs them."""
+        taken = []
+        for journal in await self._busy():
+            await self.conversation(journal.id)._open()
+            taken.append(journal.id)
+        return taken
+
+    async def waits(self) -> list[Waiting]:
+        """What is waiting for a person or another system."""
+        return [
+            Waiting(journal.id, wait.name, wait.id, masked(wait.flow.data, secrets_in(self.graph, state)), wait.step.deadline)
+            for journal in await self._busy()
+            if (state := journal.state)
+            for wait in jobs.waits(state)
+        ]
+
+    async def _busy(self) -> list[Journal]:
+        journals = []
+        for id in await self.store.busy():
+            journal = Journal(id, self.graph, self.store)
+            try:
+                await journal.load()
+            except CheckpointError as error:
+                log.error("%s", error)
+            if journal.state and journal.state.agent == self.graph.name:
+                journals.append(journal)
+        return journals
+
+    async def unsettled(self) -> list[Write]:
+        """Commits whose outcome is unknown, for a person to look up."""
+        return [write for write in await self.store.writes(status="unknown") if write.task in self.graph.tasks]
+
+    async def settle(self, key: str, *, happened: bool) -> None:
+        """Record what a person found. The caller is told, and may ask for that task again."""
+        writes = [write for write in await self.store.writes(status="unknown") if write.key == key]
+        if not writes:
+            raise InputError(f"No commit with the key {key!r} has an unknown outcome.")
+        for write in writes:
+            conversation = self.conversation(write.conversation)
+            await conversation._stored()
+            await conversation._machine.apply(Settled(self.now(), key, happened))
+            await conversation._machine.publish()
+
+    def now(self) -> dt.datetime:
+        now = self._clock()
+        return now.astimezone(self.graph.zone) if now.tzinfo else now.replace(tzinfo=self.graph.zone)
+
+    def new_id(self) -> str:
+        return secrets.token_hex(8)
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.get_running_loop().create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def close(self) -> None:
+        """Let commits finish, and cancel look-ups. They run again when their conversations resume."""
+        self.closed = True
+        await asyncio.gather(*(commit for machine in list(self._machines.values()) for commit in machine.stop()), return_exceptions=True)
+        for task in (rest := list(self._tasks)):
+            task.cancel()
+        await asyncio.gather(*rest, return_exceptions=True)
+        self.runner.close()
+        while self._owned:
+            await self._owned.pop().close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()
+
+
+def meanings_for(graph: Graph, encoder: Encoder | None = None) -> Meanings | None:
+    """A graph with no intents and no answers needs no encoder, and so no download."""
+    if not (graph.plan.intents or graph.answers or encoder):
+        return None
+    return Meanings(graph, encoder or default_encoder())

@@ -1,0 +1,57 @@
+"""A turn that has been understood and stepped, but not kept."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from cuecard.engine.checkpoint import Checkpoint
+from cuecard.engine.effects import Effect, Say
+from cuecard.engine.events import Heard
+from cuecard.engine.scene import Scene
+from cuecard.engine.step import step
+from cuecard.understanding.extraction import Decision, decide
+from cuecard.understanding.meaning import Meanings
+from cuecard.understanding.reader import Understood, read
+
+from .reply import Reply, Trace
+
+Response = str | Mapping[str, Any] | None
+
+
+@dataclass
+class Utterance:
+    text: str
+    alternatives: Sequence[str] = ()
+    id: str | None = None
+    seen: int = -1  # the last checkpoint that the caller had heard when they said it
+    trace: Trace = field(default_factory=Trace)
+
+    def read(self, scene: Scene, meanings: Meanings | None, *, can_talk: bool) -> Understood:
+        started = time.perf_counter()
+        understood = read(self.text, scene, meanings, self.alternatives, can_talk=can_talk)
+        self.trace.timings["understand"] = time.perf_counter() - started
+        return understood
+
+
+class Proposal:
+    """Nothing has been stored, said or run. `reply` shows what would be said, in the author's words."""
+
+    def __init__(self, utterance: Utterance, scene: Scene, understood: Understood) -> None:
+        started, trace = time.perf_counter(), utterance.trace
+        self.utterance, self.scene, self.private = utterance, scene, understood.private
+        consulted = trace.prompt is not None and trace.response is not None and not understood.settled
+        self.decision = decide(trace.response, scene, understood) if consulted else Decision(understood.commands)
+        self.event = Heard(scene.now, self.decision.commands, utterance.seen, self.decision.next_field, self.decision.suggestions)
+        self.state: Checkpoint
+        self.effects: list[Effect]
+        self.state, self.effects = step(scene.graph, scene.state, self.event)
+        trace.reader = "model" if consulted else "encoder" if understood.encoded else "parser"
+        trace.commands, trace.rejected = [] if self.private else self.decision.commands, self.decision.rejected
+        trace.timings["engine"] = time.perf_counter() - started
+
+    @property
+    def reply(self) -> Reply:
+        message = " ".join(effect.line.text for effect in self.effects if isinstance(effect, Say))
+        trace = self.utterance.trace
+        return Reply.of(Scene(self.scene.graph, self.state, self.scene.now), message, model_calls=int(trace.prompt is not None), trace=trace)

@@ -1,0 +1,136 @@
+"""Carrying out one job: its time limit, its retries, and what its failure means."""
+
+import asyncio
+import traceback
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any, Literal
+
+from cuecard.engine.checkpoint import Checkpoint
+from cuecard.engine.effects import RunJob
+from cuecard.engine.executor import CONVERSE
+from cuecard.engine.scene import Scene
+from cuecard.engine.secrets import masked, secrets_in
+from cuecard.graph.errors import Unavailable
+from cuecard.graph.graph import Graph
+from cuecard.graph.producer import Producer
+from cuecard.graph.task import Task, current_key
+from cuecard.stores import Store
+from cuecard.understanding.grounding import is_grounded
+from cuecard.understanding.prompt import talk_prompt
+
+from .fast_model import FastModel
+from .hooks import log
+from .task_loop import TaskLoop
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model as Provided
+
+FIRST_BACKOFF = 0.1  # seconds, doubled each time
+TALK_TIMEOUT = 15.0
+LONGEST_TALK = 700  # characters
+Outcome = tuple[Literal["done", "failed", "unavailable"], Any]
+
+
+class Runner:
+    def __init__(self, graph: Graph, store: Store, fast: FastModel | None, slow_model: Any, *, isolated: bool) -> None:
+        self._graph, self._store, self._fast = graph, store, fast
+        self._loop = TaskLoop() if isolated else None
+        self._slow: Provided | None = None
+        self._talker: Provided | None = None
+        talks_with_tools = fast is not None and any(node.tools for node in graph.nodes.values())
+        if slow_model is not None or talks_with_tools:
+            from cuecard.models import native, tool_loop
+
+            self._tool_loop = tool_loop
+            self._slow = None if slow_model is None else native.provided(slow_model)
+            self._talker = native.provided(fast.model) if fast and talks_with_tools else None
+
+    async def outcome(self, conversation: str, job: RunJob, scene: Scene, calls: list[None]) -> Outcome:
+        """Never raises, except when cancelled. `calls` gains an item for each call to the fast model."""
+        try:
+            if job.id.startswith(CONVERSE):
+                return "done", await self._talk(conversation, job, scene, calls)
+            if job.commit and scene.state.forked_from and (earlier := await self._inherited(job, scene.state)):
+                return earlier
+            return "done", await self._with_retries(job, job.id if job.commit else f"{scene.state.nonce}-{job.id}")
+        except Unavailable as error:
+            log.warning("The task %s is unavailable: %s", job.task, masked(str(error), secrets_in(self._graph, scene.state)))
+            return "unavailable", None
+        except (Exception, asyncio.CancelledError) as error:
+            if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
+                raise
+            report(f"The task {job.task} {'timed out' if isinstance(error, TimeoutError) else 'failed'}", error, scene)
+            return "failed", None
+
+    async def _inherited(self, job: RunJob, state: Checkpoint) -> Outcome | None:
+        """A fork never repeats a real write: it gets the outcome that the original had."""
+        commit = next(commit for flow in state.stack for commit in flow.commits if commit.key == job.id)
+        for origin in state.forked_from:
+            for write in reversed(await self._store.writes(conversation=origin)):
+                if write.job == commit.job and write.status != "not_done":
+                    return ("done", write.result) if write.status == "done" else ("failed", None)
+        if state.rehearsal:
+            raise Unavailable("this conversation is a fork, which writes only with fork(..., writes=True)")
+        return None
+
+    async def _with_retries(self, job: RunJob, key: str) -> Any:
+        task = self._graph.tasks.get(job.task)
+        if task is None:
+            raise LookupError(f"The graph has no task {job.task}. Define it with this graph's @graph.task.")
+        retries = task.retries if task.idempotent or not job.commit else 0
+        async with asyncio.timeout(task.timeout):
+            for attempt in range(retries + 1):
+                try:
+                    return await self._isolated(self._perform(task, job, key))
+                except Unavailable as error:
+                    if attempt and job.commit:  # An earlier try may have written.
+                        raise RuntimeError(str(error)) from error
+                    raise
+                except Exception as error:
+                    if attempt == retries:
+                        raise
+                    log.info("The task %s raised %s, and will be tried again", job.task, type(error).__name__)
+                    await asyncio.sleep(FIRST_BACKOFF * 2**attempt)
+
+    async def _perform(self, task: Any, job: RunJob, key: str) -> Any:
+        current_key.set(key)
+        if isinstance(task, Task):
+            return await task.perform(job.arguments)
+        assert isinstance(task, Producer)
+        if self._slow is None:
+            raise Unavailable("it is a producer, and the agent has no slow model")
+        return await self._tool_loop.produce(self._slow, task, job.arguments, key, may_write=job.commit)
+
+    async def _isolated(self, work: Coroutine[Any, Any, Any]) -> Any:
+        return await (self._loop.run(work) if self._loop else work)
+
+    async def _talk(self, conversation: str, job: RunJob, scene: Scene, calls: list[None]) -> str:
+        if self._fast is None:
+            raise Unavailable("open conversation needs a model")
+        node, text = self._graph.nodes[job.arguments["node"]], job.arguments["text"]
+        prompt, looked_up = talk_prompt(scene, node.name, text, job.arguments["memory"]), ""
+        calls.append(None)
+        if node.tools:
+            async with asyncio.timeout(TALK_TIMEOUT):
+                talk = self._tool_loop.talk_with_tools(self._talker, prompt, node.tools, job.arguments["values"], job.id)
+                answer, looked_up, count = await self._isolated(talk)
+            calls += [None] * (count - 1)
+        else:
+            answer = await self._fast.ask(conversation, prompt, max(self._fast.deadline, TALK_TIMEOUT / 2)) or ""
+        # The caller's own words are no source: "it's $5, right?" does not make it so.
+        source = "\n".join([prompt.messages[0]["content"], looked_up, *(said for _, said in job.arguments["memory"])])
+        if not answer.strip() or len(answer) > LONGEST_TALK or not is_grounded(answer, source):
+            raise Unavailable("the model's answer was empty, too long, or stated something that its card does not")
+        return " ".join(answer.split())
+
+    def close(self) -> None:
+        if self._loop:
+            self._loop.close()
+
+
+def report(message: str, error: BaseException | None, scene: Scene) -> None:
+    """Log a failure with its traceback, less any sensitive value."""
+    if error and (secrets := secrets_in(scene.graph, scene.state)):
+        log.error("%s\n%s", message, masked("".join(traceback.format_exception(error)), secrets))
+    else:
+        log.error("%s", message, exc_info=error)

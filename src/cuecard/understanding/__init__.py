@@ -1,0 +1,1 @@
+"""Words to commands. The cheapest reader that is sure wins."""

@@ -1,0 +1,199 @@
+"""Giving each mention to one field: the surest kind, then the words around it, then the order of asking."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from cuecard.engine.scene import Listener
+from cuecard.graph.fields import Field
+from cuecard.kinds import Mention, Speech, Sure
+from cuecard.kinds.language.lexicon import GLUE, stem
+from cuecard.kinds.many import ListKind
+from cuecard.kinds.text import TextKind
+from cuecard.kinds.when import WhenKind
+
+from .phrases import is_filler, phrase
+from .sheet import Sheet
+
+_REJECTS = re.compile(
+    r"\b(?:not|instead of|rather than|except|other than|apart from|besides|without|any(?:\w+| \w+){0,2} but"
+    r"|(?:cant|cannot|can not|dont|do not|wont|couldnt) (?:do|make|come|want|need|have|like|go)(?: it| in)?|not (?:free|available|around)|busy)"
+    r"(?: (?:on|at|for|in|the|an?|with|dr|doctor|before|after|until|till))*$"
+)
+_REJECTED = phrase(
+    r"(?:doesnt|does not|wont|will not|dont|isnt going to) (?:really )?(?:work|suit|do)|(?:is|s|are) (?:no good|not good|bad|out|wrong|too \w+)|isnt (?:good|right|possible)"
+)
+_MOVES = phrase(r"change|changed|move|moved|switch|swap|push|shift|bump|reschedule|replace")
+_RETRACTS = frozenset("no not wait sorry mean meant actually or rather instead make".split())
+_LATER_END = frozenset(map(stem, "until till through out leave leaving return back end ending checkout to".split()))
+_EARLIER_END = frozenset(map(stem, "from arrive arrival start begin checkin".split()))
+_LINKS = frozenset("at or nor on in the".split())
+_CUE_GLUE = frozenset({"in", "out", "from", "to", "until"})
+
+
+@dataclass(slots=True)
+class Claim:
+    """A mention, and the fields that could equally have it, each with its own reading of the words."""
+
+    start: int
+    end: int
+    sure: int
+    rivals: list[tuple[Listener, Mention]]
+    undecided: bool = False
+
+
+def is_rejected(speech: Speech, start: int, end: int) -> bool:
+    before = speech.before(start, 7)
+    if not speech.pauses_at(start) and speech.at(start - 1) == "no" and start > 1 and speech.at(start - 2) in ("with", "but", "and"):
+        return True
+    return bool(_REJECTS.search(before) or (not speech.pauses_at(end) and speech.match(_REJECTED, end)))
+
+
+def claims(sheet: Sheet, listeners: list[Listener], *, correcting: bool) -> list[Claim]:
+    """The mentions that win their words, in the order said, each with its field first among `rivals`."""
+    speech = sheet.speech
+    by_span: dict[tuple[int, int, int], Claim] = {}
+    for listener in listeners:
+        assert listener.field.kind
+        for mention in listener.field.kind.find(speech, listener.context):
+            if sure := _standing(sheet, listener, mention, correcting):
+                claim = by_span.setdefault((mention.start, mention.end, sure), Claim(mention.start, mention.end, sure, []))
+                if all(listener is not rival for rival, _ in claim.rivals):
+                    claim.rivals.append((listener, mention))
+    won = _without_overlaps(sorted(by_span.values(), key=lambda claim: (-claim.sure, claim.start - claim.end)))
+    _mark_rejections(speech, won)
+    for index, claim in enumerate(won):
+        if len(claim.rivals) > 1:
+            _decide(speech, claim, won[:index], won[index + 1 :])
+    _mark_moves(speech, won)
+    return won
+
+
+def _standing(sheet: Sheet, listener: Listener, mention: Mention, correcting: bool) -> int:
+    """How strong a field's claim on some words is: 0 for none. Doubled, to leave room for tie-breaks."""
+    speech, kind, asked = sheet.speech, listener.field.kind, listener.context.asked
+    assert kind
+    if isinstance(kind, TextKind):
+        named = mention.sure > Sure.BARE
+        return 9 if named else 7 if not sheet.signals_change or len(speech) > 12 or speech.at(0) not in _RETRACTS else 1
+    if not sheet.is_free(mention.start, mention.end):
+        return 0
+    if asked and kind.open_ended and not sheet.signals_change:
+        rest = [*range(mention.start), *range(mention.end, len(speech))]
+        if all(is_filler(speech.stems[index]) for index in rest):
+            return 7  # Asked for a name, "Olive Green" is no topping.
+    if mention.sure > Sure.BARE or asked:
+        return 2 * mention.sure + (mention.sure == Sure.BARE)
+    if not kind.open_ended and not kind.about.words.isdisjoint(speech.stems[max(mention.start - 3, 0) : mention.start]):
+        return 0 if speech.noun_at(mention.end) else 4
+    known = listener.data is not None or listener.context.parts
+    refining = isinstance(kind, WhenKind) and known and len(speech) <= 3 and not listener.sealed
+    return 2 if known and (correcting or refining) and not speech.noun_at(mention.end) and (not kind.open_ended or len(speech) <= 4) else 0
+
+
+def _without_overlaps(ranked: list[Claim]) -> list[Claim]:
+    won: list[Claim] = []
+    taken: set[int] = set()
+    # Free text runs until the next field is named.
+    texts = [claim for claim in ranked if isinstance(claim.rivals[0][0].field.kind, TextKind)]
+    for claim in texts:
+        claim.end = min([other.start for other in texts if other.start > claim.start] + [claim.end])
+        for _, mention in claim.rivals:
+            mention.end = claim.end
+    for claim in ranked:
+        if taken.isdisjoint(span := range(claim.start, claim.end)):
+            taken.update(span)
+            won.append(claim)
+    return sorted(won, key=lambda claim: claim.start)
+
+
+def _mark_rejections(speech: Speech, won: list[Claim]) -> None:
+    previous: Claim | None = None
+    for claim in won:
+        listener, mention = claim.rivals[0]
+        if isinstance(listener.field.kind, TextKind) or isinstance(mention.data, bool):
+            continue
+        rejected = is_rejected(speech, claim.start, claim.end)
+        rejected |= isinstance(listener.field.kind, ListKind) and speech.before(claim.start, 1) == "no" and claim.start > 0
+        gap = speech.words[previous.end : claim.start] if previous else []
+        if previous and previous.rivals[0][1].rejected and gap and _LINKS.issuperset(gap):
+            rejected |= not any(speech.pauses_at(index) for index in range(previous.end, claim.start + 1))
+        for _, reading in claim.rivals:
+            reading.rejected = rejected
+        previous = claim
+
+
+def _mark_moves(speech: Speech, won: list[Claim]) -> None:
+    """In "move it from 3 to 4" the 3 is the old value, unless another field has it."""
+    move = next(speech.find(_MOVES), None)
+    if move is None:
+        return
+    owners = [claim.rivals[0][0] for claim in won]
+    for claim in won:
+        listener, mention = claim.rivals[0]
+        lead = speech.words[move.end : claim.start]
+        if claim.start < move.end or "to" in lead or isinstance(listener.field.kind, TextKind):
+            continue
+        later = [other for other, owner in zip(won, owners, strict=True) if other.start > claim.start and owner is listener]
+        replaced = any({"to", "for", "with"}.intersection(speech.words[claim.end : other.start]) for other in later)
+        if isinstance(listener.field.kind, WhenKind) and (replaced or {"my", "our", "from"}.intersection(lead)):
+            claim.rivals = []  # "Move my Tuesday visit" says nothing about the new day.
+        elif replaced:
+            mention.rejected = True
+
+
+@cache
+def cue_words(field: Field) -> frozenset[str]:
+    assert field.kind
+    about = field.kind.about
+    said = Speech(" . ".join([about.label, about.question, field.info.description or "", *about.examples]))
+    return frozenset(word for word, plain in zip(said.stems, said.words, strict=True) if word.isalpha() and (plain not in GLUE or plain in _CUE_GLUE))
+
+
+def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Claim]) -> None:
+    """Put the likeliest field first. `undecided` stays set when only the caller can say."""
+    fields = [listener for listener, _ in claim.rivals]
+    previous = next((other for other in reversed(earlier) if other.rivals[0][0] in fields), None)
+    gap = range(max(earlier[-1].end if earlier else 0, claim.start - 7), claim.start)
+    after = range(claim.end, min(later[0].start if later else len(speech), claim.end + 3))
+    after = range(claim.end, next((i for i in after if speech.pauses_at(i) or speech.words[i] in ("and", "to", "until")), after.stop))
+    choice = _by_cue(speech, fields, [*range(claim.start, claim.end), *reversed(gap), *after])
+    if choice is None and previous:
+        retracted = not _RETRACTS.isdisjoint(speech.words[previous.end : claim.start]) or previous.rivals[0][1].rejected
+        moved = speech.has(_MOVES) and previous.rivals[0][0].data is not None
+        if retracted or moved:
+            choice = previous.rivals[0][0]
+    if choice is None:
+        choice = _by_value(claim) if claim.rivals[0][1].rejected or (speech.has(_MOVES) and later) else None
+    if choice is None:
+        taken = [other.rivals[0][0] for other in earlier if not other.rivals[0][1].rejected]
+        declared = sorted(fields, key=lambda listener: listener.order)
+        words = {speech.stems[index] for index in gap[-3:]}
+        alike = len({type(listener.field.kind) for listener in fields}) == 1
+        if alike and not _LATER_END.isdisjoint(words - ({"to"} if not previous else set())):
+            declared.reverse()
+        elif not (alike and (not _EARLIER_END.isdisjoint(words) or any(other.rivals[0][0] in fields for other in later))):
+            declared.sort(key=lambda listener: (not listener.context.asked, listener.data is not None))
+        free = [listener for listener in declared if listener not in taken] or declared
+        choice = free[0]
+        claim.undecided = not (previous or later or choice.context.asked or not words.isdisjoint(_LATER_END - {"to"} | _EARLIER_END)) and choice.data is not None
+    claim.rivals.sort(key=lambda rival: rival[0] is not choice)
+
+
+def _by_cue(speech: Speech, fields: list[Listener], nearest_first: list[int]) -> Listener | None:
+    for index in nearest_first:
+        word = speech.stems[index]
+        holders = [listener for listener in fields if word in cue_words(listener.field)]
+        if len(holders) == 1 and (not is_filler(word) or word in holders[0].field.label.split() or word in ("arriv", "start")):
+            return holders[0]
+    return None
+
+
+def _by_value(claim: Claim) -> Listener | None:
+    """The field whose current value these words are: "not 3 but 4"."""
+    for listener, mention in claim.rivals:
+        current = listener.context.current
+        time = current.start.time() if isinstance(listener.field.kind, WhenKind) and current else None
+        if current is not None and (mention.data == current or (isinstance(mention.data, tuple) and (current in mention.data or time in mention.data))):
+            return listener
+    return None

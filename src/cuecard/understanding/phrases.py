@@ -1,0 +1,106 @@
+"""Set phrases: the built-in repairs, signs of a correction, and words that change nothing."""
+
+from cuecard.kinds import Pattern
+from cuecard.kinds.language.lexicon import GLUE, stem
+
+
+def phrase(*alternatives: str) -> Pattern:
+    return Pattern("|".join(alternatives), figures=False)
+
+
+_SOMEONE = (
+    r"(?:(?:a|an|the|your|some) )?(?:(?:real|live|actual|human) )*(?:person|human(?: being)?|agent|operator|receptionist"
+    r"|representative|rep|someone|somebody|manager|supervisor|staff(?: member)?|member of staff|front desk|reception)"
+)
+# These mean the same wherever they stand.
+ANYWHERE = {
+    "robot": phrase(
+        r"(?:are you|is this|is that|youre|am i (?:talking|speaking|chatting) (?:to|with)) (?:just |really |even )?(?:an? )?"
+        r"(?:real |live |actual )?(?:robot|bot|chatbot|ai|machine|computer|recording|human|person|real|automated)(?: being| system)?"
+        r"(?: or (?:an? )?(?:real )?\w+)?",
+        r"who am i (?:talking|speaking) (?:to|with)",
+    ),
+    "person": phrase(
+        rf"(?:talk|speak|chat|talking|speaking) (?:to|with) {_SOMEONE}(?: else| real)?",
+        rf"(?:(?:put|get|pass|connect|transfer|hand) me(?: through| over)?(?: to| with)?|give me) {_SOMEONE}",
+        r"(?:want|need|like|get|have) (?:an? )(?:(?:real|live|actual) (?:person|human|agent)|human|operator|representative)",
+        r"transfer me|put me through",
+    ),
+    "restart": phrase(r"(?:start|begin) (?:all |it |this |that )?(?:over|again|from (?:scratch|the (?:top|start|beginning)))(?: again)?"),
+    "why": phrase(
+        r"why (?:do|would|did) (?:you|u|i) (?:even )?(?:need|want|have|ask)(?: to (?:know|have|give you|tell you))?(?: (?:my|the|a) \w+(?: of birth| number| address)?)?",
+        r"why (?:are you asking|is (?:that|this|it) (?:needed|necessary|important))(?: me)?(?: for)?(?: my \w+)?",
+        r"what do you (?:need|want) (?:that|it|this|my \w+(?: \w+){0,2}) for|whats (?:that|this|it) for",
+    ),
+}
+# These count only when nothing else of substance is said: "never mind, make it Friday" is a correction.
+ALONE = {
+    "hold": phrase(
+        r"(?:hold|hang) on(?: an? (?:sec|second|minute|moment))?|bear with me|wait(?: an? (?:sec|second|minute|moment))?|brb",
+        r"(?:just an?|one|give me (?:an?|one|two)|gimme an?) (?:sec|second|minute|min|moment|mo|tick)s?",
+        r"(?:let me|lemme|i need to|i have to|ill) (?:just |quickly |go |go and )?(?:check|look|see|think|grab|find|ask|get)"
+        r"(?: (?:at |up |with |for |about )?(?:my|it|that|a|the)(?: \w+)?(?: up)?)?(?: real quick| quickly| first)?",
+    ),
+    "repeat": phrase(
+        r"(?:say|repeat|read) (?:that|it|those|them|this|the \w+|all that)(?: back)?(?: again| one more time)?|repeat(?: yourself)?",
+        r"say again|come again|(?:i beg your )?pardon(?: me)?|excuse me|huh|one more time|what (?:was that|did you (?:just )?say)(?: again)?",
+        r"(?:didnt|did not|couldnt|cant|dont|do not) (?:quite )?(?:catch|hear|get|understand)(?: that| you| it)?",
+        r"i missed that|what (?:were|was) (?:the|those|my) (?:options|choices|times|question)(?: again)?|where were we|you broke up",
+        r"(?<=^.)(?:(?:im |oh )?sorry|what|eh|again|sorry what|wait what)$",
+    ),
+    "dont_know": phrase(
+        r"(?:dont|do not) (?:really |actually )?(?:know|remember|recall)|(?:not|never) (?:really |too |quite )?sure|no (?:idea|clue)",
+        r"dunno|idk|unsure|cant (?:remember|recall|say)|i forgot|i forget|(?:dont|do not) have (?:one|it|that|any|an? \w+)",
+        r"(?:rather|prefer) not(?: to)?(?: say)?|skip(?: that| it| this)?(?: one| question)?|pass|havent decided",
+    ),
+    "never_mind": phrase(r"never mind|nevermind", r"nvm|(?:leave|keep) (?:it|that)(?: as (?:it )?(?:is|was)| the same| alone)?|(?:scratch|strike|undo|ignore) that"),
+    "cancel": phrase(
+        r"forget (?:about )?(?:it|that|this|everything|the whole thing)|(?:cancel|stop|quit|abort)(?: that| this| it| everything)?",
+        r"dont bother|(?:ive )?changed? my mind|(?:dont|do not) (?:want|need) (?:it|this|that|to)(?: any more| anymore| after all)?",
+    ),
+    "goodbye": phrase(r"(?:good |bye )?bye|goodbye|(?:got to|gotta|have to) (?:go|run)|have a (?:good|nice|great|lovely) (?:day|one|evening|weekend)|hang up|take care"),
+    "that_is_all": phrase(
+        r"(?:thats|that is|that will be|thatll be|that was|that should be) (?:all|everything|it)(?: for (?:now|today))?(?: i need(?:ed)?)?",
+        r"nothing(?: else| more)?|(?:im|i am|were|we are) (?:all )?(?:set|done|good|fine|ok|okay|finished)|all (?:set|done|good)|see (?:you|ya)(?: then| soon| later)?",
+    ),
+    "person": phrase(rf"(?<=^.)(?:just )?{_SOMEONE}(?: please| now)?$|customer (?:service|support)"),
+    "help": phrase(
+        r"(?<=^.)help(?: me)?(?: please)?$|what (?:can you do|can you help(?: me)? with|are (?:the|my) (?:options|choices)|do you mean|can i say)",
+        r"like what|such as|what (?:kinds?|types?|sorts?|options|\w+s) (?:do you have|are there)|what (?:do you have|have you got)$|any suggestions",
+    ),
+    "hello": phrase(r"hello|hi|hey|hiya|good (?:morning|afternoon|evening)|(?:are )?you (?:still )?there|any(?:one|body) there|can you hear me|how are you(?: doing)?(?: today)?"),
+    "thanks": phrase(r"thank you|thanks|thx|cheers|ta|appreciate (?:it|that)"),
+}
+# For the encoder, which catches the wordings that the patterns do not.
+REPAIR_EXAMPLES = {
+    "person": ["I want to talk to a real person", "Is there a human who can help me?"],
+    "robot": ["Am I talking to a machine?"],
+    "repeat": ["Could you say that again?", "I didn't hear what you said"],
+    "hold": ["Give me a minute while I find it"],
+    "restart": ["Let's start from the beginning"],
+}
+
+SIGN = phrase(
+    r"actually|instead|rather|sorry|oops|wait|no|nope|nah|not|but|meant|mean|change|changed|switch|move|swap|correction|wrong",
+    r"mistake|misspoke|make (?:it|that|this)|(?:how|what) about|(?:can|could) (?:we|you|i) (?:do|make|try|have|get|come)|lets (?:do|say|try|go)",
+    r"(?:should|needs to) be|second thoughts?|prefer|better|never mind|(?:scratch|strike) that|i said|after all",
+)
+ANOTHER = phrase(r"another(?! (?:day|time|date))|one more|a second (?:one|\w+)|also|as well|additional|new (?:one|appointment|booking|order)")
+WANTS_CHANGE = phrase(r"change|different|another|other|wrong|incorrect|fix|correct the|update|(?:not|isnt) (?:right|correct|my)|misspelled|switch")
+NEGATION = frozenset("not cant cannot dont doesnt wont isnt never unless except".split())
+
+_EVERYDAY = """
+    able absolutely ahead appointment appt appreciate arrange arrive attend availability available awesome believe book
+    booked brilliant call care certainly change chance check choice come confirm convenient cool correct course date day
+    definitely dear do done earliest else everything exactly excellent fantastic fit free give glad guess happy help hope
+    hoping ideal interested keep kindly know later look lot love lovely make mean meant mind month morning afternoon evening
+    much name nice okey one opening option order pick place plan prefer preferred put realize request reservation reserve
+    said say schedule see session set shall slot sometime spot start super suppose take tell thing think thought time total
+    try type use visit wanna wanted way wish wonder wonderful wow yea ya nah oops wait whoops move switch meet meeting
+    anytime anyways gotta id lemme mhm kind sort pm am table party under myself made currently already new there
+    """
+_FILLER = frozenset(map(stem, [*GLUE, *_EVERYDAY.split(), "#", "@", "&"]))
+
+
+def is_filler(word_stem: str) -> bool:
+    return word_stem in _FILLER

@@ -1,0 +1,172 @@
+"""Which of the offered options the caller means: by place, by day and time, or by its words."""
+
+import datetime as dt
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from cuecard.engine.checkpoint import Question
+from cuecard.engine.commands import Choose
+from cuecard.kinds import Context, Pattern, Speech, Sure
+from cuecard.kinds.clock import part_name
+from cuecard.kinds.language.days import Days, Outlook, find_days
+from cuecard.kinds.language.lexicon import GLUE, is_ordinary
+from cuecard.kinds.language.times import DAY_PART, DAY_PARTS, find_clocks
+from cuecard.kinds.matching import CLOSE, likeness
+
+from .mentions import is_rejected
+from .phrases import phrase
+from .sheet import Sheet
+
+_PLACE = Pattern(
+    r"(?:(?P<nth>\d)(?:st|nd|rd|th)|(?P<end>last|final|middle|former|latter))(?: (?:1|option|choice|slot))?(?! (?:name|thing|week|available|of [^t]))"
+    r"|(?:number|option|choice) (?P<number>\d)"
+)
+_ORDER = phrase(r"(?:the )?(?P<most>earliest|soonest|latest)|(?:the (?P<the>earlier|sooner|later|early|late)|(?P<one>earlier|later)(?= one))")
+_ANY = phrase(r"(?:any|either)(?: one| of (?:them|those|these))?(?! (?:other|day|time|chance|\w+ (?:on|in|at)))|whichever|whatever|(?:dont|doesnt) (?:mind|care|matter)|you (?:pick|choose)|surprise me")
+_NONE = phrase(
+    r"(?:none|neither)(?: of (?:them|those|these|that))?(?: (?:works?|suits?))?|(?:those|they|these) (?:dont|wont|do not) (?:work|suit)",
+    r"(?:cant|cannot) (?:do|make) (?:any|either|those|them)(?: of (?:them|those|these))?|not (?:those|them|any of those)",
+)
+_MORE = phrase(r"(?:what|anything|something) else|(?:any )?others?(?: options| times| ones)?(?! one| day)|more(?: options| times)?")
+_THE_OTHER = phrase(r"the other(?: one)?")
+_MERIDIEM = phrase(r"(?<!i )(?P<half>[ap]m)")
+
+
+class Label(NamedTuple):
+    words: frozenset[str]
+    day: dt.date | None
+    time: dt.time | None
+
+
+@lru_cache(maxsize=1024)
+def read_label(text: str, today: dt.date, locale: str) -> Label:
+    """Options are heard with the same grammar as callers, so any record whose `str()` a person can read will do."""
+    speech, context = Speech(text), Context(dt.datetime.combine(today, dt.time()), locale)
+    days = [m for m in find_days(speech, Outlook(context)) if isinstance(m.data, Days) and m.sure > Sure.BARE]
+    taken = {index for mention in days for index in range(mention.start, mention.end)}
+    clocks = [m for m in find_clocks(speech, context) if m.sure == Sure.CERTAIN and m.start not in taken]
+    taken.update(index for mention in clocks for index in range(mention.start, mention.end))
+    words = frozenset(word for index, word in enumerate(speech.stems) if index not in taken and speech.words[index] not in GLUE - _PLACES)
+    return Label(words, days[0].data.first if days else None, clocks[0].data[0] if clocks else None)
+
+
+_PLACES = frozenset({"before", "after"})
+
+
+def labels_of(question: Question, context: Context) -> list[Label]:
+    return [read_label(option, context.today, context.locale) for option in question.options]
+
+
+def pick(sheet: Sheet, question: Question, context: Context) -> Choose | None:
+    """The options that fit all that was said. Words that fit none are left for the fields: "make it Friday"."""
+    speech, labels = sheet.speech, labels_of(question, context)
+    everything, choosing = set(range(len(labels))), question.picked is None
+    for match in speech.find(_NONE):
+        if choosing or len(labels) > 1:
+            sheet.mark(match.start, match.end)
+            return None if _names_a_time(sheet, context) else Choose([])
+    clues = [*_by_time(sheet, labels, context)]
+    taken = {index for start, end, _ in clues for index in range(start, end)}
+    clues += [clue for clue in _by_words(sheet, labels) if clue[0] not in taken]
+    fitting = everything.intersection(*(everything - fit if is_rejected(speech, start, end) else fit for start, end, fit in clues))
+    ordered = sorted(fitting, key=lambda i: (labels[i].day or dt.date.min, labels[i].time or dt.time.min, i))
+    places = [*_by_place(sheet, len(labels), ordered, question.picked)]
+    # "The 2nd" and "2" are a date and a time only when an option has them.
+    dated = {index for start, end, fit in clues if fit for index in range(start, end)}
+    places = [clue for clue in places if clue[0] not in dated or speech.words[clue[1] - 1] == "one"]
+    if places:
+        clues = [clue for clue in clues if not any(clue[0] < end and start < clue[1] for start, end, _ in places)] + places[-1:]
+        fitting = everything.intersection(*(everything - fit if is_rejected(speech, start, end) else fit for start, end, fit in clues))
+    if not clues:
+        return _without_clues(sheet, question) if choosing else None
+    if not fitting:
+        return None
+    for start, end, _ in clues:
+        sheet.mark(start, end)
+    return Choose([question.picked] if question.picked in fitting and question.picked is not None else sorted(fitting))
+
+
+def _without_clues(sheet: Sheet, question: Question) -> Choose | None:
+    count = len(question.options)
+    for pattern, positions in ((_MORE, range(count, count + len(question.more))), (_ANY, [0])):
+        for match in sheet.speech.find(pattern):
+            if question.kind == "choice" and not sheet.leftover(match.end):
+                sheet.mark(match.start, match.end)
+                return Choose(list(positions))
+    return None
+
+
+def _names_a_time(sheet: Sheet, context: Context) -> bool:
+    return bool(find_days(sheet.speech, Outlook(context)) or find_clocks(sheet.speech, context) or sheet.speech.has(DAY_PART))
+
+
+Clue = tuple[int, int, set[int]]
+
+
+def _by_place(sheet: Sheet, count: int, ordered: list[int], picked: int | None) -> Iterator[Clue]:
+    speech = sheet.speech
+    for match in speech.find(_PLACE):
+        named = {"last": count, "final": count, "latter": count, "former": 1, "middle": (count + 1) // 2}
+        place = int(match["nth"] or match["number"] or named[match["end"]])
+        month = match["nth"] and speech.noun_at(match.end) and speech.at(match.end) not in ("sounds", "looks")
+        if 0 < place <= count and sheet.is_free(match.start, match.end) and not month:
+            yield match.start, match.end, {place - 1}
+    digits = [i for i, figure in enumerate(speech.figures) if figure not in GLUE and figure != "#"]
+    if len(digits) == 1 and picked is None and speech.at(digits[0] - 1) in ("", "just") and speech.figures[digits[0]] in map(str, range(1, count + 1)):
+        yield digits[0], digits[0] + 1, {int(speech.figures[digits[0]]) - 1}
+    for match in speech.find(_ORDER):
+        if ordered:
+            yield match.start, match.end, {ordered[-1 if "lat" in match.found[0] else 0]}
+    for match in speech.find(_THE_OTHER):
+        if picked is not None:
+            yield match.start, match.end, set(range(count)) - {picked}
+
+
+def _by_time(sheet: Sheet, labels: list[Label], context: Context) -> Iterator[Clue]:
+    speech = sheet.speech
+    dates = sorted(label.day for label in labels if label.day)
+    taken: set[int] = set()
+    for mention in find_days(speech, Outlook(context, near=Days(dates[0], dates[-1]) if dates else None)):
+        days, said = mention.data, speech.figures[mention.end - 1]
+        if not sheet.is_free(mention.start, mention.end) or said in ("earliest", "soonest"):
+            continue
+        fit = {i for i, label in enumerate(labels) if label.day and isinstance(days, Days) and days.first <= label.day <= days.last}
+        if mention.end - mention.start == 1:  # A bare weekday is whichever one was offered.
+            fit = fit or {i for i, label in enumerate(labels) if label.day and isinstance(days, Days) and said.endswith("day") and said != "today" and label.day.weekday() == days.first.weekday()}
+        taken.update(range(mention.start, mention.end))
+        yield mention.start, mention.end, fit
+    times = [(i, label.time) for i, label in enumerate(labels) if label.time]
+    clocks = [m for m in find_clocks(speech, context) if m.start not in taken and sheet.is_free(m.start, m.end)]
+    for mention in clocks:
+        bound = speech.at(mention.start - 1) in ("after", "before", "than", "by", "until")
+        fit = {i for i, time in times if time in mention.data and not bound}
+        if (times or mention.sure > Sure.BARE) and (fit or speech.words[mention.start] != "one" or mention.sure > Sure.BARE):
+            yield mention.start, mention.end, fit
+    if not clocks and times:
+        for match in speech.find(DAY_PART):
+            yield match.start, match.end, {i for i, time in times if _in_part(time, part_name(match))}
+        for match in speech.find(_MERIDIEM):
+            yield match.start, match.end, {i for i, time in times if (time.hour < 12) == (match["half"] == "am")}
+
+
+def _in_part(time: dt.time, part: str) -> bool:
+    # Between 5 AM and 5 PM, "morning" is the first, however early that is.
+    halves = {"morning": time.hour < 12, "afternoon": 12 <= time.hour < 19, "evening": time.hour >= 16, "night": time.hour >= 17}
+    return halves.get(part, DAY_PARTS[part].holds(time))
+
+
+def _by_words(sheet: Sheet, labels: list[Label]) -> Iterator[Clue]:
+    speech = sheet.speech
+    for index, word in enumerate(speech.stems):
+        if sheet.used[index] or speech.words[index] == "one" or (speech.words[index] in GLUE - _PLACES):
+            continue
+        fit = {i for i, label in enumerate(labels) if word in label.words or (word == "doctor" and "dr" in label.words)}
+        named = speech.at(index - 1) in ("dr", "doctor")
+        if not fit and len(word) > 2 and (named or not is_ordinary(speech.words[index])):
+            scores = [max((likeness(word, known) for known in label.words), default=0) for label in labels]
+            fit = {i for i, score in enumerate(scores) if score == max(scores) >= CLOSE - 0.1 * named}
+        if len(fit) == len(labels) > 1:
+            sheet.mark(index, index + 1)
+        elif fit:
+            yield index, index + 1, fit

@@ -1,0 +1,92 @@
+"""An utterance with a mark on each word that some reader has accounted for."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from cuecard.kinds import Speech
+
+from .phrases import NEGATION, SIGN, is_filler, phrase
+
+_ASKS = phrase(
+    r"(?<!is )(?<!thats )(?<!know )(?<!exactly )(?<!just )(?:whats?|wheres?|hows?|why|whos?|which|whens?)(?! about| not| i | we | a )",
+    r"(?<!that )(?<!it )(?<!this )(?<!i )(?<!name )(?<!everything )(?:is|are|does|do|did|will|would|can|could|may|should|have|has)"
+    r" (?:you|u|they|i|we|he|she|it|that|there|this|the|their|his|her|your|my)(?! (?:is|will|would|works|sounds))",
+    r"(?:tell|give|get|send|text|email|remind) me|let me know|(?:to know|wondering|to ask|curious|a question|some questions)",
+    r"(?:need|want|like) (?:is )?(?:their|his|her|your|the) (?:address|phone|number|contact|location|rating|directions)",
+)
+_JOINER = phrase(
+    r"(?:and (?:then|also)|and|also|then|plus|after that|but first)(?= (?:i|id|im|can|could|to|please|also|book|cancel|move"
+    r"|change|reschedule|order|make|get|check|pay|add|ask|what|where|how|do)\b)"
+)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+    def holds(self, index: int) -> bool:
+        return self.start <= index < self.end
+
+
+class Sheet:
+    def __init__(self, speech: Speech, familiar: frozenset[str] = frozenset()) -> None:
+        self.speech = speech
+        self.familiar = familiar  # stems that this flow itself uses
+        self.used = [False] * len(speech)
+
+    def mark(self, start: int, end: int) -> None:
+        self.used[start:end] = [True] * (end - start)
+
+    def is_free(self, start: int, end: int) -> bool:
+        return not any(self.used[start:end])
+
+    def leftover(self, start: int = 0, end: int | None = None) -> list[int]:
+        """The words that mean something and that no reader has explained."""
+        speech = self.speech
+        return [
+            index
+            for index in range(start, len(speech) if end is None else end)
+            if not self.used[index]
+            and (speech.words[index] in NEGATION or not (is_filler(speech.stems[index]) or speech.stems[index] in self.familiar))
+            and speech.words[index] != "one"
+        ]
+
+    @cached_property
+    def signals_change(self) -> bool:
+        return self.speech.has(SIGN)
+
+    @cached_property
+    def sentence_starts(self) -> list[int]:
+        tokens, text = self.speech.tokens, self.speech.text
+        return [
+            index
+            for index in range(1, len(tokens))
+            if tokens[index].pause
+            and re.search(r"[.?!;\n]", text[tokens[index - 1].end : tokens[index].start])
+            and tokens[index - 1].word not in ("dr", "mr", "mrs", "ms", "st")
+        ]
+
+    @cached_property
+    def questions(self) -> list[Span]:
+        """From each opening of a question or a request to the end of its sentence."""
+        spans: list[Span] = []
+        for match in self.speech.find(_ASKS):
+            if not spans or match.start >= spans[-1].end:
+                spans.append(Span(match.start, next((i for i in self.sentence_starts if i > match.start), len(self.speech))))
+        return spans
+
+    def in_question(self, index: int) -> bool:
+        return any(span.holds(index) for span in self.questions)
+
+    def clauses(self) -> list[Span]:
+        """The parts that may each mean something of their own."""
+        opened = [span.start for span in self.questions if self.speech.pauses_at(span.start) or any(self.used[: span.start])]
+        cuts = sorted({0, len(self.speech), *self.sentence_starts, *opened, *(m.start for m in self.speech.find(_JOINER))})
+        return [Span(start, end) for start, end in zip(cuts, cuts[1:], strict=False)]
+
+    def text(self, span: Span, without: Iterable[int] = ()) -> str:
+        """Plain lower-case words, so that capitals and punctuation cannot change what the encoder sees."""
+        skipped, speech = set(without), self.speech
+        return " ".join(speech.quote(i, i + 1).lower() for i in range(span.start, span.end) if i not in skipped)

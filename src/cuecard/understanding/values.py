@@ -1,0 +1,114 @@
+"""From mentions to `Set` commands. Overwriting a field that was not asked for needs a sign of correction."""
+
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from cuecard.engine.commands import Change, Either, Set
+from cuecard.engine.scene import Listener
+from cuecard.graph.codec import plain
+from cuecard.kinds import Mention, Reading, Speech, Sure
+from cuecard.kinds.clock import ClockKind
+from cuecard.kinds.day import DayKind
+from cuecard.kinds.language.lexicon import GLUE, stem
+from cuecard.kinds.name import NameKind
+from cuecard.kinds.when import WhenKind
+
+from .mentions import claims
+from .phrases import NEGATION, WANTS_CHANGE
+from .sheet import Sheet, Span
+
+_CALLED = {WhenKind: ("day", "date", "time"), DayKind: ("day", "date"), ClockKind: ("time",), NameKind: ("name", "spelling", "person")}
+
+
+@dataclass(slots=True)
+class Found:
+    command: Set | Either | Change
+    spans: list[Span]
+    listener: Listener
+
+
+def read_values(sheet: Sheet, listeners: list[Listener], *, open_to_change: bool) -> list[Found]:
+    """`open_to_change` is for moments when no field is being asked for, so that a value can only be a correction."""
+    speech, signalled = sheet.speech, sheet.signals_change
+    grouped: dict[Listener, list[Mention]] = {}
+    found: list[Found] = []
+    for claim in claims(sheet, listeners, correcting=signalled or open_to_change):
+        if claim.undecided and not claim.rivals[0][1].rejected:
+            sets = [to_set(one, reading, speech, [m]) for one, m in claim.rivals if (reading := _resolve(one, [m], speech))]
+            sets = [msgspec.structs.replace(one, correction=True) for one in sets if one.problem is None]
+            if sets:
+                found.append(Found(Either([*sets]) if len(sets) > 1 else sets[0], [Span(claim.start, claim.end)], claim.rivals[0][0]))
+        elif claim.rivals:
+            grouped.setdefault(claim.rivals[0][0], []).append(claim.rivals[0][1])
+        else:
+            sheet.mark(claim.start, claim.end)
+    answered = any(listener.context.asked for listener in grouped)
+    asked_kind = next((listener.field.kind for listener in listeners if listener.context.asked), None)
+    for listener, mentions in grouped.items():
+        kind, spans = listener.field.kind, [Span(mention.start, mention.end) for mention in mentions]
+        assert kind
+        reading = _resolve(listener, mentions, speech)
+        if reading is None:
+            if listener.data is not None and all(mention.rejected for mention in mentions):
+                found.append(Found(Change(listener.field.name), spans, listener))
+            continue
+        command = msgspec.structs.replace(to_set(listener, reading, speech, mentions), correction=signalled and listener.data is not None)
+        cued = isinstance(kind, NameKind) <= (max(mention.sure for mention in mentions) == Sure.CERTAIN)
+        if not listener.context.asked and not signalled and not cued:
+            garbled = asked_kind is not None and asked_kind.echoed and not answered
+            if garbled or (listener.data is not None and not open_to_change):
+                continue  # A garbled email can sound like a name.
+        overwrites = listener.data not in (None, command.value) and not (reading.refines or listener.context.asked)
+        if overwrites and not (signalled or open_to_change or answered or kind.open_ended):
+            if not command.complete:
+                continue
+            command = msgspec.structs.replace(command, value=None, options=[command.value])
+        found.append(Found(command, spans, listener))
+    for one in found:
+        for span in one.spans:
+            _mark(sheet, span)
+    return found
+
+
+def _resolve(listener: Listener, mentions: list[Mention], speech: Speech) -> Reading | None:
+    assert listener.field.kind
+    return listener.field.kind.resolve([replace(mention) for mention in mentions], speech, listener.context)
+
+
+def _mark(sheet: Sheet, span: Span) -> None:
+    """Account for a mention, and for the "not" that it was read with."""
+    sheet.mark(*span)
+    for index in (*range(max(span.start - 4, 0), span.start), span.end):
+        if sheet.speech.at(index) in NEGATION and not sheet.leftover(index + 1, span.start):
+            sheet.mark(index, index + 1)
+
+
+def to_set(listener: Listener, reading: Reading, speech: Speech, mentions: list[Mention], by: str = "parser") -> Set:
+    wanted = [mention for mention in mentions if not mention.rejected] or mentions
+    # One value may be in parts ("Tuesday ... at 3"). Otherwise the evidence is the mention that won.
+    whole = isinstance(listener.field.kind, WhenKind) or isinstance(reading.value, list) or isinstance(listener.field.kind, NameKind)
+    winner = next((m for m in reversed(wanted) if m.data == reading.value or (isinstance(m.data, tuple) and reading.value in m.data)), wanted[-1])
+    quote = " ".join(speech.quote(mention.start, mention.end) for mention in (wanted if whole and winner.data != reading.value else [winner]))
+    options = [plain(option) for option in reading.options]
+    return Set(listener.field.name, quote, plain(reading.value), options, reading.problem, dict(reading.detail), reading.parts, by=by)
+
+
+def read_change(sheet: Sheet, listeners: list[Listener], *, invited: bool) -> Change | None:
+    """ "The time is wrong", or just "the time" when asked what to change."""
+    speech = sheet.speech
+    if not (invited or speech.has(WANTS_CHANGE)):
+        return None
+    for by_label in (True, False):
+        for listener in listeners:
+            kind = listener.field.kind
+            assert kind
+            names = kind.about.words - GLUE if by_label else set(map(stem, _CALLED.get(type(kind), ())))
+            named = [index for index, word in enumerate(speech.stems) if word in names and not sheet.used[index]]
+            if named and listener.data is not None and not listener.context.asked:
+                for index in named:
+                    sheet.mark(index, index + 1)
+                for match in speech.find(WANTS_CHANGE):
+                    sheet.mark(match.start, match.end)
+                return Change(listener.field.name)
+    return None
