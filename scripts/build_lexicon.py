@@ -15,19 +15,20 @@ TARGET = Path(__file__).parents[1] / "src/cuecard/kinds/language/lexicon.json.gz
 COMMON_SURNAMES = 20_000
 
 
-def census(path: Path) -> list[str]:
-    return [line.split()[0].lower() for line in path.read_text().splitlines()]
+def census(*paths: Path) -> list[str]:
+    """Names, commonest first."""
+    rows = [line.split() for path in paths for line in path.read_text().splitlines()]
+    return list(dict.fromkeys(row[0].lower() for row in sorted(rows, key=lambda row: -float(row[1]))))
 
 
 def main(word_list: Path, folder: Path) -> None:
     words = {word for word in word_list.read_text().split() if word.isalpha() and word.islower()}
     lists = {
-        "words": words,
-        "given": {*census(folder / "dist.female.first"), *census(folder / "dist.male.first")},
-        # A surname that is no ordinary word already looks like a name.
-        "surnames": words.intersection(census(folder / "dist.all.last")[:COMMON_SURNAMES]),
+        "words": sorted(words),
+        "given": census(folder / "dist.female.first", folder / "dist.male.first"),
+        "surnames": census(folder / "dist.all.last")[:COMMON_SURNAMES],
     }
-    packed = json.dumps({name: " ".join(sorted(entries)) for name, entries in lists.items()})
+    packed = json.dumps({name: " ".join(entries) for name, entries in lists.items()})
     TARGET.write_bytes(gzip.compress(packed.encode(), mtime=0))
 
 

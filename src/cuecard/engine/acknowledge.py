@@ -1,36 +1,44 @@
 """Saying back what was heard, so that the caller can catch a mistake at once."""
 
+from typing import Any
+
+from cuecard.graph.fields import Field
 from cuecard.kinds.many import ListKind
 from cuecard.kinds.text import TextKind
 from cuecard.kinds.yes_no import YesNoKind
 
-from .checkpoint import Line
+from .checkpoint import Line, Question
 from .turn import Turn
 from .values import listening
 
 
-def acknowledgement(turn: Turn, *, read_back: bool) -> list[Line]:
-    """Say back what this step took, as it stands now. A read-back that follows makes news of changes only."""
+def acknowledgement(turn: Turn, question: Question | None, *, defer: bool) -> list[Line]:
+    """Say back what was taken, as it stands now. A quick job may lead to a read-back that says it anyway, so wait."""
     state = turn.state
-    everywhere = {flow.id: flow for flow in listening(state) + state.stack}
-    fresh, changed, lines, noted = [], [], [], False
-    exact = False
-    state.echoed = []
-    for (flow_id, name), before in turn.heard.items():
-        flow = everywhere.get(flow_id)
+    heard = {**turn.heard, **{(flow, name): before for flow, name, before in state.unacknowledged}}
+    state.unacknowledged = []
+    if defer and question and question.kind == "job":
+        secrets = turn.graph.plan.sensitive
+        state.unacknowledged = [(flow, name, before) for (flow, name), before in heard.items() if name not in secrets]
+        return []
+    if not heard:
+        return []
+    coming = question.line.text if question and question.kind in ("consent", "choice") else ""
+    flows = {flow.id: flow for flow in listening(state)}
+    fresh, changed, lines, noted, exact = [], [], [], False, False
+    for (flow_id, name), before in heard.items():
+        flow = flows.get(flow_id)
         field = turn.field(flow, name) if flow else turn.graph.plan.kept.get(name) if flow_id == 0 else None
         slot = (flow.values if flow else state.kept).get(name)
-        if not (field and field.kind and slot) or slot.value in (before, None) or (flow and flow.status == "queued"):
+        if not (field and field.kind and slot) or slot.value in (before, None):
             continue
         if field.declared.sensitive or isinstance(field.kind, TextKind | YesNoKind):
-            noted |= before is None and not isinstance(field.kind, YesNoKind)
-            lines += [Line(turn.text("changed_field", field=field.label))] * (before is not None)
+            if before is not None:
+                lines.append(Line(turn.text("changed_field", field=field.label)))
+            noted |= not isinstance(field.kind, YesNoKind) and state.question is not None and state.question.field == name
             continue
-        spelled = bool(flow and name in flow.rejected)
-        said = field.say(slot.value, turn.context, spelled=spelled)
-        if isinstance(slot.value, int) and field.label.endswith(("s", "people", "children")):
-            said = f"{said} {field.label}" if slot.value != 1 else f"{field.label}: {said}"
-        if before is None and read_back and not spelled and (field.kind.open_ended or not field.kind.echoed):
+        said = _said(turn, field, slot.value, spelled=bool(flow and name in flow.rejected))
+        if before is None and coming and (said in coming or not field.kind.echoed):
             continue
         state.echoed.append(name)
         exact |= field.kind.echoed
@@ -42,4 +50,14 @@ def acknowledgement(turn: Turn, *, read_back: bool) -> list[Line]:
         lines.insert(0, Line(turn.text("changed", values=turn.listed(changed)), exact=True))
     if fresh:
         lines.append(Line(turn.text("heard", values=", ".join(fresh)), exact=exact))
-    return lines or [Line(turn.text("noted"))] * (noted and not read_back)
+    return lines or [Line(turn.text("noted"))] * (noted and not coming and not turn.lines)
+
+
+def _said(turn: Turn, field: Field, value: Any, *, spelled: bool) -> str:
+    said = field.say(value, turn.context, spelled=spelled)
+    if not isinstance(value, int) or field.declared.say or not field.label.endswith(("s", "people", "children")):
+        return said
+    return f"{said} {field.label}" if value != 1 else f"1 {_SINGULAR.get(field.label, field.label[:-1])}"
+
+
+_SINGULAR = {"people": "person", "children": "child"}

@@ -75,12 +75,18 @@ class Flow(_Record):
     commits: list[Commit] = []
     status: Literal["active", "queued", "paused", "revising"] = "active"
     amends: int | None = None
+    amended_entry: str | None = None
     hops: int = 0  # routes since the caller last spoke
     failures: int = 0
 
     @property
     def visit(self) -> Visit:
         return self.visits[-1]
+
+    @property
+    def origin(self) -> str:
+        """The task that the caller asked for, which is not the node that amends it."""
+        return self.amended_entry or self.entry
 
     @property
     def data(self) -> dict[str, Any]:
@@ -137,6 +143,7 @@ class Checkpoint(Struct, kw_only=True, omit_defaults=True):
     doubts: list[Commit] = []  # commits with an unknown outcome
     question: Question | None = None
     told: list[Line] = []  # the statements of the last reply, for "sorry?"
+    unacknowledged: list[tuple[int, str, Any]] = []  # flow, field and earlier value, while a quick job runs
     echoed: list[str] = []  # the fields that the last reply said back
     next_field: str | None = None  # the model's pick
     suggestions: list[str] = []

@@ -1,10 +1,14 @@
 """Obeying the commands of one utterance, in the order that keeps values and consent safe."""
 
+import datetime as dt
+
 from msgspec.structs import replace
+
+from cuecard.graph.graph import Graph
 
 from . import flows, values
 from .advance import advance, interrupt
-from .checkpoint import Flow, Line, Question, Step, copy
+from .checkpoint import Checkpoint, Line, Question, Step, copy
 from .commands import Answer, Change, Choose, Command, Either, No, Repair, Set, Start, Talk, Yes
 from .events import Heard
 from .executor import talk
@@ -95,7 +99,7 @@ def _set_all(turn: Turn, question: Question, sets: list[Set]) -> None:
     for command in answers:
         values.hear(turn, command)
     flow = turn.state.flow
-    waiting = _about_to_clear(turn, flow) if flow and answers and others else set()
+    waiting = _about_to_clear(turn) if flow and answers and others else set()
     for command in others:
         if flow and command.field in waiting and not command.correction:
             flow.held.append(command)
@@ -103,17 +107,23 @@ def _set_all(turn: Turn, question: Question, sets: list[Set]) -> None:
             values.hear(turn, command)
 
 
-def _about_to_clear(turn: Turn, flow: Flow) -> set[str]:
+def cleared_by(graph: Graph, state: Checkpoint, now: dt.datetime, answer: Set) -> set[str]:
+    """The fields that an answer would clear, as "yes, another" clears the last pizza's."""
+    trial = Turn(graph, copy(state), now)
+    values.hear(trial, answer)
+    return _about_to_clear(trial)
+
+
+def _about_to_clear(turn: Turn) -> set[str]:
     """Try the answer on a copy, which costs nothing because the core is pure."""
-    plan = turn.graph.plan
+    plan, flow = turn.graph.plan, turn.state.stack[-1]
     if not plan.nodes[flow.visit.node].to:
         return set()
     trial = Turn(turn.graph, copy(turn.state), turn.now)
-    tried = trial.state.stack[-1]
     question = advance(trial)
     if question and question.kind == "job" and plan.loops(flow.visit.node):
         return set(flow.values)
-    return trial.cleared if tried in trial.state.stack else set()
+    return trial.cleared
 
 
 def _ends_the_call(turn: Turn, command: Start) -> bool:

@@ -133,6 +133,11 @@ def _missed_part(turn: Turn) -> None:
 
 
 @_built_in
+def _one_at_a_time(turn: Turn) -> None:
+    turn.tell("one_at_a_time")
+
+
+@_built_in
 def _person(turn: Turn) -> None:
     flows.hand_over(turn)
 
@@ -180,7 +185,9 @@ def _that_is_all(turn: Turn) -> None:
 @_built_in
 def _never_mind(turn: Turn) -> None:
     """Take back the change under way, or failing that the whole task."""
-    flow = turn.state.flow
+    flow, question = turn.state.flow, turn.state.question
+    if question and question.aside:
+        return
     settled = [name for name in flow.reopened if name in flow.values or not _required(turn, name)] if flow else []
     if flow and (settled or flow.status == "revising"):
         flow.reopened = {name: doubt for name, doubt in flow.reopened.items() if name not in settled}

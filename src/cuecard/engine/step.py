@@ -97,9 +97,9 @@ def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
         turn.aside = before
     question = reached and (turn.aside or reached)
     same = question is not None and before is not None and _same(before, question)
-    heard = acknowledgement(turn, read_back=bool(question and question.kind == "consent")) if turn.heard else []
-    if isinstance(event, Heard) and not turn.heard and Repair("repeat") not in event.commands:
+    if isinstance(event, Heard) and Repair("repeat") not in event.commands:
         state.echoed = []
+    heard = acknowledgement(turn, question, defer=not (isinstance(event, Waited) or turn.lines or (same and prompted)))
     statements = [*([] if state.ended else heard), *turn.lines]
     # News never comes between a read-back and its answer, nor into the middle of another topic.
     gap = state.flow is None or (state.flow.id == turn.news_from and not (question and question.kind == "consent"))

@@ -109,7 +109,7 @@ def _amend(turn: Turn, flow: Flow, command: Set) -> None:
     amending = state.flow if state.flow and state.flow.amends == flow.id else None
     if amending is None:
         amending = flows.push(turn, entry)
-        amending.amends = flow.id
+        amending.amends, amending.amended_entry = flow.id, flow.origin
         for name, slot in flow.values.items():
             theirs = plan.fields[entry].get(name)
             if theirs and theirs.type[0] == plan.fields[flow.entry].get(name, theirs).type[0]:

@@ -59,6 +59,7 @@ DEFAULTS: dict[str, str | Sequence[str]] = {
     "missed_again": "Sorry, I still didn't get that.",
     "stuck": "I'm sorry, I'm having trouble with this.",
     "missed_part": "I didn't catch the rest of that.",
+    "one_at_a_time": "Let's take them one at a time.",
     "misheard": "Sorry about that.",
     "example": "You could say something like: {example}.",
     "hint_spell": "Could you spell it for me?",
@@ -73,6 +74,8 @@ DEFAULTS: dict[str, str | Sequence[str]] = {
     "which_year": "And which year?",
     "go_on": "I have {heard} so far. What comes next?",
     "go_on_quietly": "Yes, and the rest?",
+    "unclear_date": "I'm not sure I got that date right.",
+    "which_surname": "And the last name?",
     "no_such_day": "That date doesn't exist.",
     "in_the_past": "That has already passed.",
     "in_the_future": "That date needs to be in the past.",
@@ -103,7 +106,7 @@ DEFAULTS: dict[str, str | Sequence[str]] = {
     "went_through": "We've checked, and your earlier request did go through.",
     "did_not_go_through": "We've checked, and your earlier request did not go through.",
 }
-QUESTIONS = frozenset({"which_day", "which_time", "which_year", "go_on"})  # problems that are asked, not stated
+QUESTIONS = frozenset({"which_day", "which_time", "which_year", "which_surname", "go_on"})  # problems that are asked, not stated
 _SLOT = re.compile(r"\{(\w+)\}")
 
 

@@ -1,12 +1,15 @@
 """Reference numbers and postcodes: the likeliest reading of the words that fits the pattern."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from .kind import Context, Kind, Mention, Reading, Sure
+from .language import postcodes
 from .language.lexicon import GLUE, is_ordinary
 from .language.speech import Speech
 from .language.spelling import NATO, Symbol, by_character, symbols_at
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
     import regex
 
 BEAM = 12
-MOST_DOUBT = 1.6
+MOST_DOUBT = 1.45
 SKIPPED_SYMBOL = 2.0  # more than MOST_DOUBT: a digit that was plainly said is never thrown away
 # What a recogniser writes for a character that sounds the same.
 _MISHEARD = {"0": "o", "o": "0", "8": "ah", "a": "8", "v": "5", "i": "1"}
@@ -55,14 +58,28 @@ class CodeKind(Kind):
                 for path in self._paths(heard, opening if heard is speech else 0, earlier):
                     span = path if heard is speech else path._replace(start=0, end=len(speech))
                     ranked.append(span._replace(doubt=path.doubt + 0.3 * rank + 0.05 * bool(context.parts and not earlier)))
-        whole = [path for path in ranked if self._regex.fullmatch(path.text)]
-        if best := min(whole, default=None):
+        whole = sorted(path for path in ranked if self._regex.fullmatch(path.text))
+        if context.region == "GB" and {"postcod", "post"} & self.about.words:
+            # Typed text is never mended, and only a recogniser gives alternatives or single letters.
+            spoken = bool(context.alternatives) or sum(len(word) == 1 for word in speech.words) > 3 and " " in speech.text[:3]
+            whole = sorted(self._as_postcodes(whole, mend=spoken))
+        # A reading that several transcripts lead to is likelier than any one of them makes it.
+        support: Counter[str] = Counter()
+        for path in whole:
+            support[path.text] += math.exp(-3 * path.doubt)  # type: ignore[assignment]
+        if best := max(whole, key=lambda path: support[path.text], default=None):
             yield Mention(best.start, best.end, best.text, Sure.CERTAIN if context.asked else Sure.LIKELY)
         elif context.asked and (best := min((path for path in ranked if path.doubt < 0.5), default=None)):
             unfinished = Reading(problem="go_on", detail={"heard": by_character(best.text)}, parts=best.text)
             yield Mention(best.start, best.end, unfinished, Sure.LIKELY)
         elif context.asked and any(figure[0].isdigit() for figure in speech.figures):
             yield Mention(0, len(speech), Reading(problem="not_a_code"), Sure.BARE)
+
+    def _as_postcodes(self, paths: list[Path], *, mend: bool) -> Iterator[Path]:
+        for path in paths:
+            others = [code for code in postcodes.mended(path.text) if self._regex.fullmatch(code)] if mend else []
+            for rank, code in enumerate([path.text, *others]):
+                yield path._replace(text=code, doubt=path.doubt + (0.35 + 0.05 * rank) * (rank > 0) + postcodes.unlikeliness(code))
 
     def _typed(self, speech: Speech, named: bool) -> Iterator[Mention]:
         """Unasked, a code must stand out: letters and digits run together."""
@@ -102,8 +119,11 @@ class CodeKind(Kind):
         if word in ("um", "uh", "er", "dash", "hyphen", "space", "slash", "#"):
             return 0
         if path.start < 0 or finished:
-            return 0.05 if is_ordinary(word) and word not in NATO and len(word) > 1 else 0.7
-        return 1.0
+            touches = path.end == index if finished else _is_character(speech, index + 1)
+            if touches and word not in ("is", "its", "thats", "please", "thanks", "yes", "ok", "okay"):
+                return 0.9  # A word right beside the code may well be a misheard part of it.
+            return 0.05 if is_ordinary(word) and word not in NATO and len(word) > 1 else 0.5
+        return 1.4
 
     def say(self, value: str, context: Context) -> str:
         groups = re.findall(r"[A-Z]+|\d{1,3}(?!\d(?!\d))|\d+", value) if len(value) > 4 else [value]
@@ -113,9 +133,14 @@ class CodeKind(Kind):
         return ", ".join(f"{c} for {_SOUNDING[c.lower()]}" if c.lower() in _SOUNDING else c for c in value if c.isalnum())
 
 
+def _is_character(speech: Speech, index: int) -> bool:
+    return len(speech.at(index)) == 1 or speech.at(index).isdigit()
+
+
 def _readings(speech: Speech, index: int) -> list[Symbol]:
     word = speech.words[index]
-    symbols = symbols_at(speech, index)
+    # Codes tend to avoid the letter O, because it is so like the digit.
+    symbols = [one._replace(doubt=one.doubt + 0.2) if one.text == "o" else one for one in symbols_at(speech, index)]
     if word.isalpha() and len(word) > 1 and word not in NATO and not speech.figures[index][0].isdigit():
         # Letters run together, as in "BD 8 FX", unless they make a word.
         shouted = speech.quote(index, index + 1).isupper() and not speech.text.isupper()
@@ -124,7 +149,7 @@ def _readings(speech: Speech, index: int) -> list[Symbol]:
             doubt = 0 if shouted or touching else 0.6 if word in GLUE else 0.1 if len(word) <= 4 else 0.6
             symbols.append(Symbol(word, index + 1, doubt))
     misheard = [
-        Symbol(symbol.text[:at] + other + symbol.text[at + 1 :], symbol.end, symbol.doubt + (0.2 if character in "0o" else 1))
+        Symbol(symbol.text[:at] + other + symbol.text[at + 1 :], symbol.end, symbol.doubt + (0.4 if character in "0ov" else 0.8))
         for symbol in symbols
         for at, character in enumerate(symbol.text[:8])
         for other in _MISHEARD.get(character, "")

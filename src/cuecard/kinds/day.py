@@ -10,10 +10,12 @@ from .language.days import MONTH, YEAR, Days, Outlook, Tense, find_days, in_loca
 from .language.lexicon import MONTHS
 from .language.speech import Pattern, Speech
 from .language.spelling import digits_at
+from .language.times import from_now
 
 _YEAR_ALONE = Pattern(YEAR.removeprefix("(?: ").removesuffix(")?"))
 _MONTH_AND_YEAR = Pattern(MONTH + YEAR)
 _BORN = Pattern(r"born|birth|birthday|birthdate|dob")
+_BIRTH = {"born", "birth", "dob", "birthday", "birthdat"}
 OLDEST = 125
 
 
@@ -25,13 +27,23 @@ class DayKind(Kind):
 
     def find(self, speech: Speech, context: Context) -> list[Mention]:
         if self.tense != "past":
-            return find_days(speech, self._outlook(context))
-        # A recogniser's first choice often garbles a year that its second has whole.
-        for heard in (speech, *context.alternatives):
-            mentions = self._find_past(heard, context)
-            if any(isinstance(mention.data, Days) for mention in mentions):
-                return mentions if heard is speech else [Mention(0, len(speech), mentions[-1].data)]
-        return self._find_past(speech, context)
+            return self._find_coming(speech, context)
+        # A recogniser's first choice often garbles a date that its second has whole.
+        first = self._find_past(speech, context)
+        if not context.alternatives or _is_clean(first, speech):
+            return first
+        for heard in context.alternatives:
+            if _is_clean(mentions := self._find_past(heard, context), heard):
+                return [Mention(0, len(speech), mentions[-1].data)]
+        return [Mention(0, len(speech), Reading(problem="unclear_date"))] if _has_day(first) else first
+
+    def _find_coming(self, speech: Speech, context: Context) -> list[Mention]:
+        mentions = find_days(speech, self._outlook(context))
+        for mention in mentions:
+            if speech.figures[mention.start] in ("tonight", "this") and mention.end - mention.start == 1:
+                mention.shares, mention.end = True, mention.end + (speech.figures[mention.start] == "this")
+        soon = [] if mentions else from_now(speech, context)
+        return mentions + [Mention(one.start, one.end, Days(one.data.day, one.data.day), shares=True) for one in soon]
 
     def _outlook(self, context: Context) -> Outlook:
         near = Days(context.current, context.current) if context.current else None
@@ -57,7 +69,7 @@ class DayKind(Kind):
         index = 0
         while index < len(speech):
             digits, end = digits_at(speech, index)
-            pieces = [figure for figure in speech.figures[index:end] if figure.isdigit()]
+            pieces = re.findall(r"\d+", " ".join(speech.figures[index:end]))
             if days := _from_digits(digits, pieces, outlook):
                 yield Mention(index, end, days)
                 return
@@ -86,6 +98,8 @@ class DayKind(Kind):
         reading = super().resolve([replace(m, data=_single(m.data)) for m in exact], speech, context)
         if reading is None or reading.value is None:
             return reading
+        if self.tense == "past" and context.today.year - reading.value.year > OLDEST and self.about.words & _BIRTH:
+            return Reading(problem="unclear_date")
         if self.tense == "future" and reading.value < context.today:
             return Reading(problem="in_the_past")
         if self.tense == "past" and reading.value >= context.today:
@@ -101,6 +115,18 @@ class DayKind(Kind):
 
     def suggestions(self, context: Context) -> list[str]:
         return [] if self.tense == "past" or context.after else ["Today", "Tomorrow"]
+
+
+def _has_day(mentions: list[Mention]) -> bool:
+    return any(isinstance(mention.data, Days) for mention in mentions)
+
+
+def _is_clean(mentions: list[Mention], speech: Speech) -> bool:
+    """A date with no stray number beside it."""
+    if not _has_day(mentions[-1:]):
+        return False
+    last, earlier = mentions[-1], {mention.end - 1 for mention in mentions if isinstance(mention.data, Days)}
+    return not any(speech.at(index)[:1].isdigit() for index in {last.start - 1, last.end} - earlier)
 
 
 def _single(days: Days | Reading) -> dt.date | Reading:

@@ -25,6 +25,7 @@ class Mention:
     end: int
     data: Any
     sure: Sure = Sure.CERTAIN
+    shares: bool = False  # another field may read the same words: "7 tonight" is a time and a day
     rejected: bool = False  # set by the reader for "not Tuesday" and "instead of Tuesday"
 
 

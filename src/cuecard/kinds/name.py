@@ -1,16 +1,18 @@
 """People's names: after a cue, as a whole answer, or spelled. Capitals are a hint and never needed."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from .kind import Context, Kind, Mention, Reading, Sure
+from .kind import Context, Kind, Mention, Reading, Sure, without_overlaps
 from .language.lexicon import GLUE, MONTHS, WEEKDAYS, is_ordinary, lexicon
 from .language.speech import Pattern, Speech, fold
 from .language.spelling import by_character, letters_at
 
 LONGEST = 5
+LATER_GUESS = 2.0  # how much likelier a name must be to outrank the recogniser's first choice
 _NAMED = Pattern(
     r"(?:(?P<part>first|last|given|family|sur|full) )?(?:sur)?names?(?: is| was| of| will be| would be| should be| to| as"
     r"| its| it is| under| on (?:it|the \w+) is| for the \w+ is)*(?: actually| just| um| uh)?"
@@ -21,14 +23,15 @@ _INTRODUCED = Pattern(r"this is|it is|its|i am|im|under|for|by|(?:son|daughter|w
 _SIGNS_OFF = ("here", "speaking", "calling")
 _TITLES = frozenset("mr mrs ms miss mx mister sir madam".split())
 _NOT_THE_CALLER = frozenset("dr doctor with see at in near the named called of to visit restaurant from".split())
+_OTHERS_NAMES = frozenset("your their restaurant restaurants company business street dentists doctors salons".split())
 _PARTICLES = frozenset("van von der den de del della di da dos du la le al el bin ibn st mac mc o".split())
 _NEVER = frozenset(
     """name names surname first last full spelled spelt spell today tomorrow tonight booking reservation appointment
     table people person time date number phone email myself yourself someone nobody nothing none wait hold stop help
-    cancel change book booked make next pardon repeat know said mean pm asap online website app wifi ok nah yea huh
+    called cancel change book booked make next pardon repeat know said mean pm asap online website app wifi ok nah yea huh
     gonna wanna dunno lol whatever thx ya yah hiya howdy vegan halal""".split()
 )
-_ALSO_NAMES = frozenset("will may april june august best good an so he do".split())
+_ALSO_NAMES = frozenset("will may april june august best good so he do".split())
 _SPELLING_CUES = frozenset("thats spelled spelt spell spelling its is it that you which as with no".split())
 _WITH_A = Pattern(r"with an? (?P<letter>[a-z])")
 _SOUND_ALIKE = ("ck", "cs", "iy", "sz", "fv", "gj", "ae")
@@ -40,12 +43,16 @@ class NameKind(Kind):
     echoed = True
     hint = "hint_spell"
 
-    def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
-        spans = [*_cued(speech), *_uncued(speech, context)]
-        for start, end, sure in spans:
-            name, end = _respelled(speech, _written(speech, start, end), end)
-            yield Mention(start, end, name, sure)
-        yield from _only_spelled(speech, context)
+    def find(self, speech: Speech, context: Context) -> list[Mention]:
+        mentions = [*_names_in(speech, context)]
+        spelled = any(len(letters_at(speech, index)[0]) > 2 for index in range(len(speech)))
+        if not (context.asked and context.alternatives) or spelled:
+            return mentions
+        # Of the recogniser's guesses, take the likeliest name: "Claire Green" over "clear green".
+        heard = [without_overlaps(mentions), *(without_overlaps(_names_in(other, context)) for other in context.alternatives)]
+        ranked = [(_oddness(found[-1].data) + LATER_GUESS * min(rank, 1) + 0.3 * rank, rank) for rank, found in enumerate(heard) if found]
+        best = min(ranked)[1] if ranked else 0
+        return [Mention(0, len(speech), heard[best][-1].data, Sure.BARE)] if best else mentions
 
     def resolve(self, mentions: list[Mention], speech: Speech, context: Context) -> Reading | None:
         wanted = [mention for mention in mentions if not mention.rejected]
@@ -53,7 +60,11 @@ class NameKind(Kind):
             return None
         best = max(mention.sure for mention in wanted)
         parts = {_part(speech, mention): mention.data for mention in wanted if mention.sure == best}
+        if context.parts and " " not in (surname := parts.get("last") or parts.get("", " ")):
+            return Reading(f"{context.parts} {surname}" if surname != context.parts else surname)
         if "first" not in parts and "last" not in parts:
+            if " " not in parts[""] and context.asked and "full name" in self.about.question.lower():
+                return Reading(problem="which_surname", parts=parts[""])
             return Reading(parts[""])
         known = str(context.current or "").split()
         first = parts.get("first") or parts.get("") or " ".join(known[:-1] or known)
@@ -62,6 +73,21 @@ class NameKind(Kind):
 
     def spell(self, value: str, context: Context) -> str:
         return f"{value}, " + ", ".join(by_character(re.sub(r"\W", "", word)) for word in value.split())
+
+
+def _names_in(speech: Speech, context: Context) -> Iterator[Mention]:
+    for start, end, sure in [*_cued(speech), *_uncued(speech, context)]:
+        name, end = _respelled(speech, _written(speech, start, end), end)
+        yield Mention(start, end, name, sure)
+    yield from _only_spelled(speech, context)
+
+
+def _oddness(name: str) -> float:
+    """How unlike a person's name this is, on a log scale."""
+    first, *rest = (re.sub(r"\W", "", fold(word)) for word in name.split())
+    ranks = [lexicon().given.get(first), lexicon().surnames.get(rest[-1]) if rest else None]
+    unlisted = [13 if word is None or is_ordinary(word) else 10.5 for word in (first, rest[-1] if rest else None)]
+    return sum(math.log(rank + 100) if rank else odd for rank, odd in zip(ranks, unlisted, strict=True)) + 2 * (len(rest) > 1)
 
 
 def _part(speech: Speech, mention: Mention) -> str:
@@ -101,7 +127,7 @@ def _run(speech: Speech, start: int, *, lenient: bool = False) -> int:
             initial = len(speech.words[end - 1]) == 1 or speech.words[end - 1] in _TITLES
             joined = speech.text[token.start - 1] == "-"
             last = end + 1 == len(speech) and lenient and end == start + 1
-            if (token.pause and not initial) or len(letters_at(speech, end)[0]) > 2:
+            if (token.pause and not initial and not (lenient and len(speech) == 2 and _unusual(word))) or len(letters_at(speech, end)[0]) > 2:
                 break
             middle = (len(word) == 1 or word in _PARTICLES) and _may_be_name(speech, end + 1)
             # Past two words, only something that can be nothing else still belongs to the name.
@@ -117,7 +143,7 @@ def _run(speech: Speech, start: int, *, lenient: bool = False) -> int:
 def _cued(speech: Speech) -> Iterator[tuple[int, int, Sure]]:
     for match in speech.find(_NAMED):
         start = match.end
-        other = speech.at(match.start - 1) in ("your", "their", "whats") or speech.at(match.start - 1).endswith(("ists", "ors", "ants", "ons"))
+        other = speech.at(match.start - 1) in _OTHERS_NAMES or speech.at(match.start - 3) in _OTHERS_NAMES - {"your"}
         if not other and (end := _run(speech, start, lenient=True)) > start and len(letters_at(speech, start)[0]) < 3:
             stated = speech.at(match.end - 1) in ("is", "names") and not speech.noun_at(end)
             if stated or _looks_like_name(speech.words[start]) or _capitalised(speech, start):
@@ -136,7 +162,7 @@ def _convincing(words: list[str], cue: str = "") -> bool:
         return len(words) > 1
     if len(words) == 1:
         return bool(cue) and _unusual(words[0]) and (given or cue == "under")
-    if given:
+    if given and len(words[0]) > 2:
         return _unusual(words[0]) or _unusual(words[-1]) or (bool(cue) and words[-1] in lexicon().surnames)
     return cue not in ("", "for", "by") and _unusual(words[0]) and _looks_like_name(words[-1])
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from .kind import Context, Kind, Mention, Reading, Sure
 from .language.lexicon import MONTHS, WEEKDAYS, stem
-from .language.speech import Match, Pattern, Speech
+from .language.speech import Match, Pattern, Speech, is_pronoun
 
 AMOUNT = (
     r"(?P<minus>minus |negative )?(?P<number>\d{1,15}(?:\.\d{1,9})?|half an?|an?(?= (?:dozen|grand|100|million)))"
@@ -21,21 +21,21 @@ _DATES = {*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight", "next"}
 
 _PEOPLE = frozenset(map(stem, "people person guests party diners passengers travellers attendees seats".split()))
 _ONE = (
-    r"(?:wife|husband|partner|spouse|girlfriend|boyfriend|fiancee?|date|friend|son|daughter|child|kid|baby|toddler|mom"
+    r"(?:parent|wife|husband|partner|spouse|girlfriend|boyfriend|fiancee?|date|friend|son|daughter|child|kid|baby|toddler|mom"
     r"|mum|mother|dad|father|sister|brother|boss|colleague|coworker|guest|man|woman|adult|person|cousin|aunt|uncle"
     r"|grandma|grandpa|grandmother|grandfather|niece|nephew|other|infant|teenager|lady|boy|girl|senior)"
 )
-_MANY = rf"(?:{_ONE}s|people|ppl|persons|children|men|women|babies|ladies|diners|couples?|pax|seats|grown ups|folks|guys)"
+_MANY = rf"(?:{_ONE}s|people|ppl|persons|children|men|women|babies|ladies|members|diners|couples?|pax|seats|grown ups|folks|guys)"
 _GROUP = (
     rf"(?:(?:my |our |his |her |the )?\d{{1,3}}(?: more| other| little| small| young| of my)? (?:{_MANY}|{_ONE})"
-    rf"|(?:my|our|his|her|a|an) (?:best |little |young )?(?:{_ONE}|parents|couple(?! of))|me|myself|i)"
+    rf"|(?:my|our|his|her|a|an) (?:best |little |young )?(?:parents|{_ONE}|couple(?! of))|me|myself|i)"
 )
-_PARTY = Pattern(rf"{_GROUP}(?:(?:,| and | plus | with | & | \+ )(?:{_GROUP}|{_ONE}|\d\d?(?= |$)(?! [ap]m)))*")
+_PARTY = Pattern(rf"{_GROUP}(?:(?:,| and | plus | with | & | \+ |~(?=my ))(?:{_GROUP}|{_ONE}|\d\d?(?= |$)(?! [ap]m)))*")
 _PARTY_OF = re.compile(
     r"\b(?:(?:party|group|table|family|total|size) (?:of|is|to|for|will be)|for(?: the| us| just| only| about)?"
     r"|we(?: are|re| have| will be)|there(?: are|s| is| will be|ll be)|seats?|us|fit)(?: now| only| just)?$"
 )
-_ALONE = Pattern(r"(?:just|only)(?: for| be)? (?:me|myself)|(?:by|table for) myself|on my own|alone|solo")
+_ALONE = Pattern(r"(?:just|only)(?: for| be| going to be)? (?:me|myself)(?! and| plus| with)|(?:by|table for) myself|on my own|alone|solo")
 
 
 def amount(match: Match) -> Decimal:
@@ -93,19 +93,25 @@ class NumberKind(Kind):
     def _place(self, speech: Speech, match: Match, number: Decimal) -> Mention | None:
         start, end, value = match.start, match.end, self._value(number)
         before = speech.before(start, 4)
-        if speech.words[start] == "one" and re.search(r"\b(?:this|that|the|which|no|another|last|\d+[a-z]+)$", before):
+        if is_pronoun(speech, start) and not self._unit_at(speech, end):
+            return None
+        if speech.words[start] == "one" and speech.at(end) == "of" and speech.at(end + 1) != "us":
             return None
         if self._unit_at(speech, end) and not (self.counts_people and speech.stems[end] not in _PEOPLE):
             return Mention(start, end + 1, value)
         if self.counts_people and speech.figures[end : end + 2] in (["of", "us"], ["of", "them"]):
-            return Mention(start - (speech.at(start - 1) == "the"), end, value)
-        if speech.noun_at(end) and speech.at(end) not in _DATES and speech.at(end) not in ("total", "outside", "inside"):
+            some = speech.at(end + 2) in ("is", "has", "needs") or speech.at(end + 1) == "them"  # "one of us is vegan"
+            return Mention(start - (speech.at(start - 1) == "the"), end, value, Sure.BARE if some else Sure.CERTAIN)
+        timed = speech.at(end) == "at" and before.endswith("for")  # "for 2 at noon"
+        if speech.noun_at(end) and speech.at(end) not in _DATES and speech.at(end) not in ("total", "outside", "inside", "ish"):
             # "18 months" may answer "How many years?", but it is not 18 of them.
             return Mention(start, end, value, Sure.BARE) if speech.at(end)[-1] != "s" else None
         named = re.search(r"(\w+)(?: is| of| to| at| are)?(?: about| around| now)?$", before)
         led = speech.before(start, 2) in self._lead_ins or (named and stem(named[1]) in self.about.words)
+        if self.counts_people and re.search(r"\b(?:party|table|group) (?:of|for)$", before) and number < 100:
+            return Mention(start, end, value)
         if led or (self.counts_people and number < 100 and _PARTY_OF.search(before)):
-            return Mention(start, end, value, Sure.BARE if before.endswith("for") and not led and not _booked(speech) else Sure.LIKELY)
+            return Mention(start, end, value, Sure.BARE if before.endswith("for") and not (led or timed or _booked(speech)) else Sure.LIKELY)
         return Mention(start, end, value, Sure.BARE)
 
     def _value(self, number: Decimal) -> Decimal | int | Reading:
@@ -128,7 +134,7 @@ def _head_counts(speech: Speech, context: Context) -> Iterator[Mention]:
         yield Mention(match.start, match.end, 1, Sure.LIKELY)
     for match in speech.find(_PARTY):
         said = match.found[0]
-        members = [m for m in re.split(r",|\b(?:and|plus|with)\b|[&+]", said) if m.strip()]
+        members = [m for m in re.split(r",|\b(?:and|plus|with)\b|[&+]|(?<!of) (?=my )", said) if m.strip()]
         if members[-1].strip() == "i" and (speech.noun_at(match.end) or speech.at(match.end) in _VERBS) and len(members) > 1:
             members.pop()  # "4 people and I would like..."
             match = match._replace(end=match.end - 1 - (speech.at(match.end - 2) == "and"))
@@ -138,7 +144,7 @@ def _head_counts(speech: Speech, context: Context) -> Iterator[Mention]:
         if re.search(r"\d (?:more|other)", said) and len(members) == 1:
             if context.current is not None:
                 yield Mention(match.start, match.end, context.current + total)
-        elif re.search(r"\d", said) or len(members) > 1:
+        elif len(members) > 1 or (re.search(r"\d", said) and not re.search(r"\b(?:my|our|kids?|child|children)\b", said)):
             yield Mention(match.start, match.end, total)
         elif said not in ("i", "me") or len(speech) == 1:
             yield Mention(match.start, match.end, total, Sure.BARE)

@@ -54,7 +54,7 @@ class Runner:
                 return earlier
             return "done", await self._with_retries(job, job.id if job.commit else f"{scene.state.nonce}-{job.id}")
         except Unavailable as error:
-            log.warning("The task %s is unavailable: %s", job.task, masked(str(error), secrets_in(self._graph, scene.state)))
+            log.info("The task %s is unavailable: %s", job.task, masked(str(error), secrets_in(self._graph, scene.state)))
             return "unavailable", None
         except (Exception, asyncio.CancelledError) as error:
             if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():

@@ -17,7 +17,7 @@ from .sheet import Sheet
 
 _REJECTS = re.compile(
     r"\b(?:not|instead of|rather than|except|other than|apart from|besides|without|any(?:\w+| \w+){0,2} but"
-    r"|(?:cant|cannot|can not|dont|do not|wont|couldnt) (?:do|make|come|want|need|have|like|go)(?: it| in)?|not (?:free|available|around)|busy)"
+    r"|(?:cant|cannot|can not|dont|do not|wont|couldnt|didnt) (?:say|do|make|come|want|need|have|like|go)(?: it| in)?|not (?:free|available|around)|busy)"
     r"(?: (?:on|at|for|in|the|an?|with|dr|doctor|before|after|until|till))*$"
 )
 _REJECTED = phrase(
@@ -52,12 +52,12 @@ def is_rejected(speech: Speech, start: int, end: int) -> bool:
 def claims(sheet: Sheet, listeners: list[Listener], *, correcting: bool) -> list[Claim]:
     """The mentions that win their words, in the order said, each with its field first among `rivals`."""
     speech = sheet.speech
-    by_span: dict[tuple[int, int, int], Claim] = {}
+    by_span: dict[tuple[int, int, int, bool], Claim] = {}
     for listener in listeners:
         assert listener.field.kind
         for mention in listener.field.kind.find(speech, listener.context):
             if sure := _standing(sheet, listener, mention, correcting):
-                claim = by_span.setdefault((mention.start, mention.end, sure), Claim(mention.start, mention.end, sure, []))
+                claim = by_span.setdefault((mention.start, mention.end, sure, mention.shares), Claim(mention.start, mention.end, sure, []))
                 if all(listener is not rival for rival, _ in claim.rivals):
                     claim.rivals.append((listener, mention))
     won = _without_overlaps(sorted(by_span.values(), key=lambda claim: (-claim.sure, claim.start - claim.end)))
@@ -87,6 +87,7 @@ def _standing(sheet: Sheet, listener: Listener, mention: Mention, correcting: bo
     if not kind.open_ended and not kind.about.words.isdisjoint(speech.stems[max(mention.start - 3, 0) : mention.start]):
         return 0 if speech.noun_at(mention.end) else 4
     known = listener.data is not None or listener.context.parts
+    correcting = sheet.signals_change or (correcting and listener.active and not listener.sealed)
     refining = isinstance(kind, WhenKind) and known and len(speech) <= 3 and not listener.sealed
     return 2 if known and (correcting or refining) and not speech.noun_at(mention.end) and (not kind.open_ended or len(speech) <= 4) else 0
 
@@ -100,8 +101,12 @@ def _without_overlaps(ranked: list[Claim]) -> list[Claim]:
         claim.end = min([other.start for other in texts if other.start > claim.start] + [claim.end])
         for _, mention in claim.rivals:
             mention.end = claim.end
+    prose = {index for claim in texts if claim.sure > 1 for index in range(claim.start, claim.end)}
     for claim in ranked:
-        if taken.isdisjoint(span := range(claim.start, claim.end)):
+        span = range(claim.start, claim.end)
+        if claim.rivals[0][1].shares and not any(index in prose for index in span):
+            won.append(claim)
+        elif taken.isdisjoint(span):
             taken.update(span)
             won.append(claim)
     return sorted(won, key=lambda claim: claim.start)

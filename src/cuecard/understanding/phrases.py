@@ -58,7 +58,7 @@ ALONE = {
         r"forget (?:about )?(?:it|that|this|everything|the whole thing)|(?:cancel|stop|quit|abort)(?: that| this| it| everything)?",
         r"dont bother|(?:ive )?changed? my mind|(?:dont|do not) (?:want|need) (?:it|this|that|to)(?: any more| anymore| after all)?",
     ),
-    "goodbye": phrase(r"(?:good |bye )?bye|goodbye|(?:got to|gotta|have to) (?:go|run)|have a (?:good|nice|great|lovely) (?:day|one|evening|weekend)|hang up|take care"),
+    "goodbye": phrase(r"(?:good |bye )?bye|goodbye|(?:got to|gotta|have to) (?:go|run)|have a (?:good|nice|great|lovely) (?:day|one|evening|weekend)|hang up|take care", r"(?:ill|i will|let me) (?:just )?(?:call|ring|phone) (?:you )?(?:back|again)(?: [\w:]+){0,4}"),
     "that_is_all": phrase(
         r"(?:thats|that is|that will be|thatll be|that was|that should be) (?:all|everything|it)(?: for (?:now|today))?(?: i need(?:ed)?)?",
         r"nothing(?: else| more)?|(?:im|i am|were|we are) (?:all )?(?:set|done|good|fine|ok|okay|finished)|all (?:set|done|good)|see (?:you|ya)(?: then| soon| later)?",
@@ -88,6 +88,7 @@ SIGN = phrase(
 ANOTHER = phrase(r"another(?! (?:day|time|date))|one more|a second (?:one|\w+)|also|as well|additional|new (?:one|appointment|booking|order)")
 WANTS_CHANGE = phrase(r"change|different|another|other|wrong|incorrect|fix|correct the|update|(?:not|isnt) (?:right|correct|my)|misspelled|switch")
 NEGATION = frozenset("not cant cannot dont doesnt wont isnt never unless except".split())
+WEIGHTY = NEGATION | {"open", "opens"}  # never filler, whatever their stem
 
 _EVERYDAY = """
     able absolutely ahead appointment appt appreciate arrange arrive attend availability available awesome believe book
@@ -97,7 +98,8 @@ _EVERYDAY = """
     much name nice okey one opening option order pick place plan prefer preferred put realize request reservation reserve
     said say schedule see session set shall slot sometime spot start super suppose take tell thing think thought time total
     try type use visit wanna wanted way wish wonder wonderful wow yea ya nah oops wait whoops move switch meet meeting
-    anytime anyways gotta id lemme mhm kind sort pm am table party under myself made currently already new there
+    lunch dinner night space room group size may mistake listed accommodate seat seating number find likely idea
+    pretty together urgently immediately shoot continue apologies terribly anytime anyways gotta id lemme mhm kind sort pm am table party under myself made currently already new there
     """
 _FILLER = frozenset(map(stem, [*GLUE, *_EVERYDAY.split(), "#", "@", "&"]))
 

@@ -8,12 +8,14 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from cuecard.engine.commands import Answer, Change, Choose, Command, Either, No, Repair, Set, Start, Talk, Yes
+from cuecard.engine.hearing import cleared_by
 from cuecard.engine.scene import Listener, Scene
 from cuecard.graph.codec import plain
 from cuecard.kinds import Context, Speech
 from cuecard.kinds.choice import ChoiceKind
 from cuecard.kinds.language.days import Days
 from cuecard.kinds.language.lexicon import GLUE, is_ordinary
+from cuecard.kinds.language.speech import Match
 from cuecard.kinds.text import TextKind
 from cuecard.kinds.when import Draft, WhenKind
 from cuecard.kinds.yes_no import YesNoKind
@@ -23,13 +25,17 @@ from .assent import is_unconditional, yes_or_no
 from .meaning import Meanings, Sense
 from .picking import labels_of, pick
 from .sheet import Sheet, Span
-from .topics import Topics, read_topics, vocabulary
+from .topics import Topics, read_topics, start_of, vocabulary
 from .values import Found, read_change, read_values
 
 LONGEST = 2000  # characters in one utterance
 MOST_ALTERNATIVES = 5
 GUESSES = (Repair("unknown"), Repair("question"), Repair("missed_part"))  # what a model's reading may replace
 _STRINGS = phrases.phrase(r"if|unless|but|also|except|provided|as long as")
+_BYGONE = phrases.phrase(r"yesterdays?|last night|ago|visited")
+_EDITS = phrases.phrase(r"add|drop|remove|without|no|extra|put|take|on (?:it|that|there)|too|as well")
+_CORRECTS = phrases.phrase(r"actually|instead|change|meant|make (?:it|that|the)|(?:first|last|that) one")
+_NEXT_ITEM = phrases.phrase(r"(?:and|plus)(?: also| then)?(?= (?:a|an|one|another) )")
 _RELATIVE = phrases.phrase(r"earlier|later|sooner")
 
 
@@ -101,8 +107,10 @@ class _Reading:
             found = [] if self.free_text else read_values(sheet, self.listeners, open_to_change=False)
             return [*(one.command for one in found if isinstance(one.command, Set)), *repairs], True
         choice = self._choice()
+        repairs += self._one_at_a_time()
+        next_round = self._next_round()
         found = read_values(sheet, self.listeners, open_to_change=kind != "field")
-        answer = None if self.free_text and found else yes_or_no(sheet)
+        answer = None if self.free_text and found else yes_or_no(sheet, read_back=kind == "consent") or next_round
         if self.free_text and len(self.speech) <= 3 and not (bare := Sheet(self.speech)).leftover() and (word := yes_or_no(bare)):
             return [Yes() if word == "yes" else No()], True
         found = self._read_topics(found, answered=bool(found or choice or answer or repairs))
@@ -147,7 +155,7 @@ class _Reading:
         names = []
         for name, pattern in phrases.ALONE.items():
             for match in speech.find(pattern):
-                if trial.is_free(match.start, match.end) and not self._is_literal(name, match.found[0]):
+                if trial.is_free(match.start, match.end) and not self._is_literal(name, match):
                     trial.mark(match.start, match.end)
                     names.append(name)
         if not names:
@@ -157,6 +165,8 @@ class _Reading:
         yes_no = kind in ("consent", "offer", "which") or (self.asked and isinstance(self.asked.field.kind, YesNoKind))
         courtesy = name in ("hello", "thanks", "goodbye", "that_is_all")
         rest = [word for word, used in zip(speech.words, trial.used, strict=True) if not used]
+        if kind == "consent" and names == ["thanks"]:
+            return None
         substance = trial.leftover() or any(word not in GLUE for word in rest if courtesy or word[0].isdigit() or word in _TIMELY)
         substance = substance or (name == "hello" and trial.questions and not trial.used[trial.questions[0].start])
         if yes_no and courtesy and not answer and not substance and name == "that_is_all" and kind != "consent":
@@ -171,10 +181,13 @@ class _Reading:
             return None
         return Repair(name)
 
-    def _is_literal(self, name: str, said: str) -> bool:
+    def _is_literal(self, name: str, match: Match) -> bool:
         """ "Cancel it" drops a task, unless cancelling is the task, or there is none to drop."""
+        said, plan = match.found[0], self.scene.graph.plan
         if name == "cancel" and said.startswith("cancel"):
-            return "cancel" in self.sheet.familiar or (not self.active and bool(self.scene.graph.plan.intents))
+            names_a_thing = self.speech.at(match.end) in ("my", "our", "an", "a", "another")
+            is_a_task = any("cancel" in vocabulary(plan, node.name) for node in plan.intents)
+            return "cancel" in self.sheet.familiar or len(self.speech) > 8 or (is_a_task and (names_a_thing or not self.active))
         return name == "that_is_all" and said.endswith("it") and self.question.kind == "consent"
 
     def _repairs_anywhere(self) -> list[Command]:
@@ -190,6 +203,38 @@ class _Reading:
             return []
         self.sheet.used = [a or b for a, b in zip(self.sheet.used, trial.used, strict=True)]
         return repairs
+
+    def _next_round(self) -> str | None:
+        """Asked "another?", "a small olive" is a yes, and is read afresh and not as a change to the last one."""
+        asked, scene = self.asked, self.scene
+        if not (asked and scene.node and isinstance(asked.field.kind, YesNoKind) and scene.node.to) or len(self.speech) < 2:
+            return None
+        trial = Sheet(self.speech)
+        found = [one for one in read_values(trial, self.listeners, open_to_change=True) if one.listener is not asked]
+        said = yes_or_no(trial)
+        if not found or (said is None and self.speech.has(_EDITS)) or self.speech.has(_CORRECTS):
+            return None
+        cleared = cleared_by(scene.graph, scene.state, scene.now, Set(asked.field.name, "", said != "no"))
+        if not any(one.listener.field.name in cleared for one in found):
+            return None
+        for listener in self.listeners:
+            if listener.field.name in cleared:
+                listener.data = listener.context.current = None
+        return said or "yes"
+
+    def _one_at_a_time(self) -> list[Command]:
+        """In "a large ham and a small olive", take the first and leave the second to be asked for."""
+        node = self.scene.node
+        for match in self.speech.find(_NEXT_ITEM) if node and node.to and self.scene.graph.plan.loops(node.name) else ():
+            sides = []
+            for blocked in (Span(match.start, len(self.speech)), Span(0, match.end)):
+                (side := Sheet(self.speech)).mark(*blocked)
+                found = read_values(side, self.listeners, open_to_change=True)
+                sides.append({one.listener for one in found if isinstance(one.listener.field.kind, ChoiceKind)})
+            if sides[0] & sides[1]:
+                self.sheet.mark(match.start, len(self.speech))
+                return [Repair("one_at_a_time")]
+        return []
 
     def _choice(self) -> Choose | None:
         question = self.question
@@ -234,9 +279,9 @@ class _Reading:
                 # Naming the task under way adds nothing to what its fields heard.
                 topics.commands[position] = Repair("carry_on")
                 topics.spans[position] = Span(0, 0)
-            elif isinstance(command, Start) and self.can_talk:
+            elif isinstance(command, Start) and (self.can_talk or sheet.questions):
                 topics.commands[position] = replace(command, said=self.speech.text)
-        if not self.active and not topics.commands and not found and self.speech.has(phrases.ANOTHER) and scene.state.finished:
+        if not self.active and not topics.commands and self.speech.has(phrases.ANOTHER) and scene.state.finished:
             self._another()
         for span in topics.spans:
             sheet.mark(*span)
@@ -251,8 +296,8 @@ class _Reading:
 
     def _another(self) -> None:
         finished = self.scene.state.finished
-        if finished and self.scene.graph.nodes[finished.entry].intent and len(self.sheet.leftover()) <= 2:
-            self.topics.commands.append(Start(finished.entry, another=True))
+        if finished and finished.origin in self.scene.graph.plan.flows and len(self.sheet.leftover()) <= 2:
+            self.topics.commands.append(start_of(self.sheet, self.scene, finished.origin, Span(0, len(self.speech)))[0])
             self.topics.spans.append(Span(0, len(self.speech)))
 
     def _has_substance(self, span: Span) -> bool:
@@ -293,10 +338,13 @@ class _Reading:
     def _finish(self, commands: list[Command]) -> tuple[list[Command], bool]:
         """Say what could not be understood, and whether a model might do better."""
         sheet, kind = self.sheet, self.question.kind
-        if kind == "talk" and not any(isinstance(c, Start | Either | Answer | Repair) for c in commands) and commands != [No()]:
+        if kind == "talk" and not any(isinstance(c, Start | Either | Answer | Repair) or (isinstance(c, Set) and c.correction) for c in commands) and commands != [No()]:
             if self.can_talk:
                 return [Talk(self.speech.text)], True
-            return [Repair("carry_on" if commands == [Yes()] else "question")], True
+            if commands == [Yes()]:
+                return [Repair("carry_on")], True
+            # With no model, there is no more to say here than the answers hold.
+            return [Repair("question"), Repair("that_is_all")], True
         if self.asked and not commands and (choice := self._by_meaning()):
             return [choice], False
         valued = any(isinstance(command, Set | Choose | Change | Either) for command in commands)
@@ -322,7 +370,10 @@ class _Reading:
             return [Repair("carry_on" if polite else "unknown")], not leftover
         elif len(leftover) > 1 and kind != "consent" and any(m.start < leftover[0] for m in self.speech.find(_STRINGS)):
             commands.append(Repair("missed_part"))
-        several = self.free_text and len(self.scene.missing) > 1 and len(self.speech) > 12
+        # "When are you open on Friday?" and "I booked it yesterday" may or may not give the field's value.
+        incidental = any(self._inquires(span) and not sheet.is_free(*span) for span in sheet.questions) and valued and bool(unanswered)
+        incidental |= valued and self.speech.has(_BYGONE) and not self.free_text
+        several = incidental or self.free_text and len(self.scene.missing) > 1 and len(self.speech) > 12
         return commands, not leftover and self.topics.sure and not several and Repair("unsure") not in commands
 
     def _odd(self, index: int) -> bool:

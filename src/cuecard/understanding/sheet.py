@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from cuecard.kinds import Speech
 
-from .phrases import NEGATION, SIGN, is_filler, phrase
+from .phrases import WEIGHTY, SIGN, is_filler, phrase
 
 _ASKS = phrase(
     r"(?<!is )(?<!thats )(?<!know )(?<!exactly )(?<!just )(?:whats?|wheres?|hows?|why|whos?|which|whens?)(?! about| not| i | we | a )",
     r"(?<!that )(?<!it )(?<!this )(?<!i )(?<!name )(?<!everything )(?:is|are|does|do|did|will|would|can|could|may|should|have|has)"
     r" (?:you|u|they|i|we|he|she|it|that|there|this|the|their|his|her|your|my)(?! (?:is|will|would|works|sounds))",
-    r"(?:tell|give|get|send|text|email|remind) me|let me know|(?:to know|wondering|to ask|curious|a question|some questions)",
+    r"(?:tell|give|get|find|send|text|email|remind) me|let me know|(?:to know|wondering|to ask|curious|a question|some questions)",
     r"(?:need|want|like) (?:is )?(?:their|his|her|your|the) (?:address|phone|number|contact|location|rating|directions)",
 )
 _JOINER = phrase(
@@ -49,7 +50,7 @@ class Sheet:
             index
             for index in range(start, len(speech) if end is None else end)
             if not self.used[index]
-            and (speech.words[index] in NEGATION or not (is_filler(speech.stems[index]) or speech.stems[index] in self.familiar))
+            and (speech.words[index] in WEIGHTY or not (is_filler(speech.stems[index]) or speech.stems[index] in self.familiar))
             and speech.words[index] != "one"
         ]
 
@@ -75,7 +76,14 @@ class Sheet:
         for match in self.speech.find(_ASKS):
             if not spans or match.start >= spans[-1].end:
                 spans.append(Span(match.start, next((i for i in self.sentence_starts if i > match.start), len(self.speech))))
-        return spans
+        speech, tokens = self.speech, self.speech.tokens
+        for start, end in pairwise([0, *self.sentence_starts, len(speech)]):
+            # "Yes, they have parking?" asks, with only its mark to show it.
+            marked = end > start and "?" in speech.text[tokens[end - 1].end : tokens[end].start if end < len(speech) else None]
+            start = max([start, *(index for index in range(start, end) if tokens[index].pause)])
+            if marked and start and not any(span.holds(end - 1) for span in spans) and end - start > 1:
+                spans.append(Span(start, end))
+        return sorted(spans)
 
     def in_question(self, index: int) -> bool:
         return any(span.holds(index) for span in self.questions)
@@ -84,7 +92,7 @@ class Sheet:
         """The parts that may each mean something of their own."""
         opened = [span.start for span in self.questions if self.speech.pauses_at(span.start) or any(self.used[: span.start])]
         cuts = sorted({0, len(self.speech), *self.sentence_starts, *opened, *(m.start for m in self.speech.find(_JOINER))})
-        return [Span(start, end) for start, end in zip(cuts, cuts[1:], strict=False)]
+        return [Span(start, end) for start, end in pairwise(cuts)]
 
     def text(self, span: Span, without: Iterable[int] = ()) -> str:
         """Plain lower-case words, so that capitals and punctuation cannot change what the encoder sees."""

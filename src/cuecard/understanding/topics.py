@@ -84,7 +84,7 @@ def _read(sheet: Sheet, scene: Scene, meanings: Meanings, span: Span, topics: To
     if not free_text and (command is None or (best and best.kind == "answer" and best.score < OVER_FREE_TEXT)):
         command = _task(sheet, scene, meanings, span, ranked, least["intent"], topics, rival=command and best) or command
     elif best and best.kind == "intent":
-        command = _start(sheet, scene, best, span)[0]
+        command = start_of(sheet, scene, best.name, span)[0]
     if command is None:
         topics.sure &= not any(sense.score >= UNRELATED for sense in ranked if sense.kind != "repair")
     elif not any(_same(command, other) for other in topics.commands):
@@ -103,7 +103,7 @@ def _task(
     intents = [sense for sense in ranked if sense.kind == "intent"]
     if len(scene.graph.plan.intents) <= 4:
         intents += [Sense(0, "intent", node.name) for node in scene.graph.plan.intents if all(node.name != s.name for s in intents)]
-    tried = {sense.name: _start(sheet, scene, sense, span) for sense in intents[:4]}
+    tried = {sense.name: start_of(sheet, scene, sense.name, span) for sense in intents[:4]}
     # Names and dates blur what a sentence asks for, so rank it again without them.
     blurring = {index for _, _, indexes in tried.values() for index in indexes}
     if blurring and (clean := sheet.text(span, without=blurring)):
@@ -126,6 +126,8 @@ def _task(
     topics.sure &= best.score >= SURE and (whole or not scene.graph.plan.fields[best.name])
     if len(intents) > 1 and best.score - intents[1].score < TOO_CLOSE:
         return Either([start, tried[intents[1].name][0]])
+    if scene.state.flow and scene.question.kind == "field" and best.score < PLAINLY and best.name != scene.state.flow.entry and not sheet.questions:
+        return Either([start])  # It may only be a roundabout answer.
     return replace(start, sure=best.score >= INTERRUPTS)
 
 
@@ -133,12 +135,12 @@ def _has_values(start: Start, span: Span, sheet: Sheet) -> bool:
     return any(value.value != sheet.speech.quote(*span) or not value.complete for value in start.values)
 
 
-def _start(sheet: Sheet, scene: Scene, sense: Sense, span: Span) -> tuple[Start, bool, set[int]]:
+def start_of(sheet: Sheet, scene: Scene, entry: str, span: Span) -> tuple[Start, bool, set[int]]:
     """The flow with the values that these words give it; whether that explains them all; and where its dates and names are."""
-    own = Sheet(sheet.speech, vocabulary(scene.graph.plan, sense.name))
+    own = Sheet(sheet.speech, vocabulary(scene.graph.plan, entry))
     own.mark(0, span.start)
     own.mark(span.end, len(sheet.speech))
-    listeners = scene.listeners_for(sense.name)
+    listeners = scene.listeners_for(entry)
     found = read_values(own, listeners, open_to_change=True) if listeners else []
     values = [replace(one.command, correction=False) for one in found if isinstance(one.command, Set)]
     said = sheet.speech.quote(*span)
@@ -152,4 +154,4 @@ def _start(sheet: Sheet, scene: Scene, sense: Sense, span: Span) -> tuple[Start,
     }
     another = any(span.holds(match.start) for match in sheet.speech.find(ANOTHER))
     leftover = [index for index in own.leftover(*span) if sheet.speech.words[index] not in ("another", "more")]
-    return Start(sense.name, values, another), not leftover, blurring
+    return Start(entry, values, another), not leftover, blurring

@@ -48,13 +48,18 @@ def read_values(sheet: Sheet, listeners: list[Listener], *, open_to_change: bool
     for listener, mentions in grouped.items():
         kind, spans = listener.field.kind, [Span(mention.start, mention.end) for mention in mentions]
         assert kind
+        # "At 7:30, for 6" has one time. A bare number beside a sure value counts only as a correction of it.
+        surest = max(mention.sure for mention in mentions)
+        if not isinstance(kind, WhenKind) and not signalled:
+            mentions = [mention for mention in mentions if mention.sure > Sure.BARE or surest == Sure.BARE]
+            spans = [Span(mention.start, mention.end) for mention in mentions]
         reading = _resolve(listener, mentions, speech)
         if reading is None:
             if listener.data is not None and all(mention.rejected for mention in mentions):
                 found.append(Found(Change(listener.field.name), spans, listener))
             continue
         command = msgspec.structs.replace(to_set(listener, reading, speech, mentions), correction=signalled and listener.data is not None)
-        cued = isinstance(kind, NameKind) <= (max(mention.sure for mention in mentions) == Sure.CERTAIN)
+        cued = isinstance(kind, NameKind) <= (surest == Sure.CERTAIN)
         if not listener.context.asked and not signalled and not cued:
             garbled = asked_kind is not None and asked_kind.echoed and not answered
             if garbled or (listener.data is not None and not open_to_change):

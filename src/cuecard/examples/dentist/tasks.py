@@ -96,9 +96,11 @@ plan_moves = graph.producer(
     tools=[upcoming, slots_on],
     bound=["patient_id", "now"],
     returns=Plan,
+    name="plan_moves",
 )
 find_insurer = graph.producer(
     "Find the insurer that the caller asks about. Give no id if they name none, or it is not on the list.",
     tools=[insurers],
     returns=Insurer,
+    name="find_insurer",
 )

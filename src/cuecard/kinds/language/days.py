@@ -50,6 +50,7 @@ NOT_A_TIME = r"(?! (?:am|pm|oclock|people|persons|guests|adults|of us)\b)"
 DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th| th)?"
 # Recognisers write "nineteen seventy three" as "1973", "19 73" or "1970 3".
 YEAR = rf"(?: (?:of |in )?(?P<year>(?:19|20)\d0~(?:and~)?[1-9]|(?:19|20)(?:~?\d\d|~(?:oh|o)~\d)|\d\d){NOT_A_TIME})?"
+TRAILING = rf"(?: (?:on |a )?(?P<trailing>{FULL_WEEKDAY}))?"
 COUNT = r"(?P<count>\d{1,3}|an?|a couple(?: of)?) (?P<unit>day|week|fortnight|month|year)s?"
 HOLIDAYS = {
     "christmas eve": (12, 24),
@@ -62,11 +63,11 @@ HOLIDAYS = {
     "halloween": (10, 31),
 }
 _MAY_DAYS = re.compile(
-    r"\d|day|ton|week|month|night|this|soon|asap|earl|avail|when|any|now|away|christ|year|valen|hallo"
+    r"\d|day|tom|ton|week|month|night|this|soon|asap|earl|avail|when|any|now|away|christ|year|valen|hallo"
     r"|\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
 _LEADS_TO = re.compile(r"\b(?:to|until|till|through|thru|and|out|leaving|leave|returning|back)(?: on| the)*$")
-_COUNTED = re.compile(r"(?:1|one|time|floor|name|option|choice|thing|visit|birthday|anniversary|street|avenue|thoughts?)")
+_COUNTED = re.compile(r"(?:1|one|time|floor|name|option|choice|thing|visit|birthday|anniversary|street|avenue|degree|thoughts?)")
 
 
 def rule(source: str) -> Callable[[Rule], Rule]:
@@ -112,15 +113,16 @@ def _sureness(match: Match, speech: Speech) -> Sure:
         return Sure.LIKELY if speech.at(match.start - 1) == "on" else Sure.BARE
     if match["bare"] or (said[0].isdigit() and match.end - match.start == 1 and " " not in said and said[-1].isalpha()):
         return Sure.LIKELY if speech.at(match.start - 1) in ("on", "for") and not match["bare"] else Sure.BARE
-    # "At 3 March 5th" is the 5th, so a day without its "th" gives way.
-    return Sure.LIKELY if match["month"] and not re.search(r"\d(?:st|nd|rd|th)|\d{4}", said) else Sure.CERTAIN
+    return Sure.CERTAIN
 
 
-@rule(rf"{LEAD}{DAY} (?:day )?(?:of )?{MONTH}{YEAR}(?: (?P<trailing>{FULL_WEEKDAY}))?")
-@rule(rf"{LEAD}{MONTH}~(?:the )?{DAY}{NOT_A_TIME}{YEAR}")
+@rule(rf"{LEAD}{DAY} (?:day )?(?:of (?:the )?)?{MONTH}{YEAR}{TRAILING}")
+@rule(rf"{LEAD}{MONTH} (?:the )?{DAY}{NOT_A_TIME}{YEAR}{TRAILING}")
 def _day_and_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if match["month"] == "may" and speech.at(match.end) in ("i", "we", "be") and match.found[0].endswith("may"):
         return None
+    if re.search(r"\d \w+$", match.found[0]) and match.found[0].endswith(match["month"]) and re.fullmatch(r"\d\d?(?:st|nd|rd|th)", speech.at(match.end)):
+        return None  # "At 3 March 5th" is the 5th.
     year = _year(match["year"], outlook)
     if match["year"] and year is None:
         return None
@@ -128,7 +130,7 @@ def _day_and_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
 
 
 @rule(rf"{LEAD}{DAY} (?:of )?{MONTH}")
-@rule(rf"{LEAD}{MONTH}~(?:the )?{DAY}{NOT_A_TIME}")
+@rule(rf"{LEAD}{MONTH} (?:the )?{DAY}{NOT_A_TIME}")
 def _day_and_month_before_a_time(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     """In "March 5th 10 30" the 10 is no year."""
     return _day_and_month(match, speech, outlook)
@@ -177,17 +179,22 @@ def _year_first(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
 @rule(rf"{LEAD}(?P<a>\d\d?)[/.-](?P<b>\d\d?)[/.-](?P<year>\d{{4}}|\d\d)")
 @rule(rf"{LEAD}(?P<a>\d\d?)/(?P<b>\d\d?){YEAR}")
 def _in_digits(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
-    if match.found[0] == "24/7":
+    if match.found[0] == "24/7" or speech.at(match.end) in ("am", "pm"):
         return None
     day, month = in_locale_order(int(match["a"]), int(match["b"]), outlook.context)
     return _calendar_day(match, outlook, day, month, _year(match["year"], outlook, written=True))
 
 
-@rule(rf"(?:the )?(?P<a>\d\d?)(?:st|nd|rd|th)? (?:of (?:the )?)?(?P<b>\d\d?)(?:st|nd|rd|th){YEAR}")
+@rule(rf"(?:the )?(?P<a>\d\d?)(?:st|nd|rd|th)? (?:o[fr] (?:the )?)?(?P<b>\d\d?)(?:st|nd|rd|th){YEAR}")
 def _day_of_numbered_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if int(match["b"]) > 12 or not (match["year"] or " of " in match.found[0]):
         return None
     return _calendar_day(match, outlook, int(match["a"]), int(match["b"]), _year(match["year"], outlook))
+
+
+@rule(rf"(?:the )?(?P<a>\d\d?)(?:st|nd|rd|th) (?:of (?:the )?)?(?:oh?~)?(?P<b>\d\d?){YEAR}")
+def _day_then_digits(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    return _day_of_numbered_month(match, speech, outlook) if outlook.past and match["year"] else None
 
 
 @rule(
@@ -245,6 +252,11 @@ def _counted(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
         return add_months(base, count * (12 if match["unit"] == "year" else 1))
     day = base + dt.timedelta(count * {"day": 1, "week": 7, "fortnight": 14}[match["unit"]])
     return _monday(day) + dt.timedelta(_weekday_number(match["weekday"])) if match["weekday"] else day
+
+
+@rule(rf"(?P<count>\d) (?P<weekday>{FULL_WEEKDAY})s? from (?:now|today)")
+def _counted_weekdays(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    return _next(_weekday_number(match["weekday"]), outlook.today) + dt.timedelta(weeks=int(match["count"]) - 1)
 
 
 @rule(r"(?:for )?(?P<count>\d\d?) nights?(?: later)?")

@@ -4,6 +4,7 @@ import gzip
 import json
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import count
 from typing import NamedTuple
 
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
@@ -20,7 +21,7 @@ GLUE = frozenset(
     here hers hes hey hi him his hm hmm how however i id ideally if ill im in instead into is ish isnt it itd itll its
     ive just let lets like maybe me might mine mm much must my need no nope not now of off oh ok okay on only or our
     out over perfect perhaps please pls plz possible possibly preferably probably rather really right seems she shes
-    should since so some something sorry sound sounds still suit suits sure than thank thanks that thatd thatll thats
+    should since so some something sorry sound sounds still suit suits sure than thank thanks thankyou that thatd thatll thats
     the their them then there theres these they this those though thx till to too uh uhh um umm under until up us very
     want was we well were weve what whats when where which while who why will with wont work works would yeah yep yes
     yet you your yup
@@ -30,14 +31,15 @@ GLUE = frozenset(
 
 class Lexicon(NamedTuple):
     words: frozenset[str]
-    given: frozenset[str]
-    surnames: frozenset[str]
+    given: dict[str, int]  # by rank, commonest first
+    surnames: dict[str, int]
 
 
 @cache
 def lexicon() -> Lexicon:
     lists = json.loads(gzip.decompress((files(__package__) / "lexicon.json.gz").read_bytes()))
-    return Lexicon(**{name: frozenset(words.split()) for name, words in lists.items()})
+    given, surnames = (dict(zip(lists[name].split(), count(1))) for name in ("given", "surnames"))
+    return Lexicon(frozenset(lists["words"].split()), given, surnames)
 
 
 def is_ordinary(word: str) -> bool:
@@ -49,7 +51,7 @@ def respell(word: str) -> str:
     """Mend a mistyped day or month: "thrusday" is "thursday", but "Frida" stays."""
     if len(word) < 6 or is_ordinary(word) or word in lexicon().given:
         return _SHORTHAND.get(word, word)
-    return nearest(word, [known for known in _CALENDAR if known[0] == word[0]]) or word
+    return nearest(word, [known for known in _CALENDAR if known[0] == word[0] and (word[-1] == known[-1] or len(known) > 6)]) or word
 
 
 def nearest(word: str, candidates: list[str]) -> str | None:

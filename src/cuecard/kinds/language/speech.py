@@ -26,6 +26,7 @@ _TOKEN = re.compile(
 _PLAIN_MARKS = str.maketrans("‘’ʼ`´“”‐‑–—", "'''''\"\"----")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b-\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]")
 _PAUSE = re.compile(r"[,.;!?\n]| - ")
+_POINTING = re.compile(r"(?:^| )(?:this|that|the|which|no|another|other|any|each|last|\d+[a-z]+|(?:the|a) (?!for|at|is|to)\w+)$")
 _NUMBER_WORD = re.compile(r"zero|one|two|thre|thir|fou?r|fi[vf]|six|seven|eigh|nin|ten|eleven|twe|first|second|hundred")
 
 
@@ -132,6 +133,11 @@ class Speech:
         """Where a run of figures first occurs."""
         size = len(words)
         return next((i for i in range(len(self) - size + 1) if size and self.figures[i : i + size] == words), None)
+
+
+def is_pronoun(speech: Speech, index: int) -> bool:
+    """Whether this is the "one" of "another one", which counts nothing."""
+    return speech.words[index] == "one" and _POINTING.search(speech.before(index, 2)) is not None
 
 
 def fold(text: str) -> str:

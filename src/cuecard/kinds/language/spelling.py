@@ -12,12 +12,13 @@ NATO = {
     oscar papa quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu""".split()
 }
 DIGIT_WORDS = {"oh": "0", "o": "0", "nought": "0", "nil": "0", "niner": "9"}
-DIGIT_SOUNDS = {"to": "2", "too": "2", "for": "4", "fore": "4", "ate": "8", "won": "1", "free": "3", "sex": "6"}
+DIGIT_SOUNDS = {"to": "2", "too": "2", "for": "4", "fore": "4", "ate": "8", "won": "1", "free": "3", "tree": "3", "full": "4", "sex": "6"}
 LETTER_SOUNDS = {
     sound: letters
-    for entry in """a:ay,eh,hey b:be,bee c:see,sea d:dee e:ee f:eff g:gee h:aitch,haitch,age i:eye,aye,hi j:jay
-    k:kay,ok,okay l:el,ell,al m:em n:en,and,an,in o:oh,owe p:pee,pea q:queue,cue r:are,ar,our,or s:ess,es,as t:tee,tea
-    u:you v:vee x:ex y:why z:zed,zee,said ez:easy""".split()
+    for entry in """a:ay,eh,hey b:be,bee c:see,sea d:dee,day e:ee,he f:eff,if g:gee
+    h:aitch,haitch,age,hitch,hatch,page,heat,heights i:eye,aye,hi j:jay k:kay,ok,okay l:el,ell,al,hell,all m:em,am,um
+    n:en,and,an,in,+ o:oh,owe p:pee,pea q:queue,cue,cube,cute r:are,ar,our,or s:ess,es,as,yes,is,its t:tee,tea
+    u:you,view v:vee x:ex,ax y:why z:zed,zee,said,dead,that,zag ez:easy ng:angie le:ellie kt:katie rt:artie lg:algae""".split()
     for letters, sounds in [entry.split(":")]
     for sound in sounds.split(",")
 }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..kind import Context, Mention, Sure, without_overlaps
 from .lexicon import MONTHS, WEEKDAYS
-from .speech import Match, Pattern, Speech
+from .speech import Match, Pattern, Speech, is_pronoun
 
 Clock = tuple[dt.time, ...]  # every reading of a time: "at 7" is 07:00 or 19:00
 
@@ -55,7 +55,7 @@ DAY_PARTS = {
         "night": "18:00-24:00",
     }.items()
 }
-DAY_PART = Pattern(rf"(?<!good )(?<!last )(?:in the )?(?P<part>{'|'.join(DAY_PARTS).replace('first', '1st')})s?")
+DAY_PART = Pattern(rf"(?<!good )(?<!last )(?<!same )(?:in the )?(?P<part>{'|'.join(DAY_PARTS).replace('first', '1st')})s?")
 
 _PERIOD = r"morning|afternoon|evening|night|tonight|noon"
 _CLOCK = (
@@ -83,7 +83,7 @@ _ONWARD = {*_DATES, "next", "sharp", "available", "free", "open"}
 
 def find_clocks(speech: Speech, context: Context) -> list[Mention]:
     """Mentions whose data is a `Clock`."""
-    mentions = [*_from_now(speech, context)]
+    mentions = [*from_now(speech, context)]
     index = 0
     while index < len(speech):
         figure = speech.figures[index]
@@ -107,6 +107,8 @@ def _clock_at(speech: Speech, index: int) -> Mention | None:
     match = speech.match(_TIME, index)
     if match is None:
         return None
+    if not match["offset"] and match["period"] == "noon" and match["hour"] != "12":
+        return None  # "for 2 at noon"
     offset = _offset(match, speech)
     if offset is None:
         # "From 3 to 4" is two times, not three minutes to four.
@@ -123,7 +125,10 @@ def _clock_at(speech: Speech, index: int) -> Mention | None:
     period = period or (leading[1] if leading else "")
     sure = _sureness(match, speech, marked=bool(period or offset or match["oclock"] or match["ish"]))
     padded = (match["hour"] or match["packed"][:-2]).startswith("0") and hour > 0
-    readings = _readings(hour, minute, period or ("am" if padded else _hint(speech, index)))
+    period = period or ("am" if padded else _hint(speech, index))
+    if hour == 12 and offset and offset < 0 and period == "morning":
+        period = "pm"  # A quarter to twelve in the morning is just before noon.
+    readings = _readings(hour, minute, period)
     return sure and Mention(match.start, match.end, tuple(_shift(time, offset or 0) for time in readings), sure)
 
 
@@ -153,13 +158,15 @@ def _sureness(match: Match, speech: Speech, *, marked: bool) -> Sure | None:
         return Sure.CERTAIN
     if speech.noun_at(match.end) and after not in _ONWARD and not (match["minute"] and _LEADS.search(before)):
         return Sure.BARE if match["minute"] and match["mark"] != "." else None
-    if after == "of" or (speech.words[match.start] == "one" and re.search(r"\b(?:th[a-z]+|\d+[a-z]+)$", before)):
+    if after == "of" or (match.end - match.start == 1 and is_pronoun(speech, match.start)):
         return None
     if _LEADS.search(before):
         return Sure.CERTAIN
     dated = speech.at(match.start - 1) in _DATES or (after in _DATES and speech.at(match.start - 1) != "for")
     spoken = match["minute"] and match["mark"] != "." and int(match["minute"]) % 5 == 0
     dotted = match["mark"] == "." and match["minute"] in ("00", "15", "30", "45")
+    if match["packed"] and int(match["packed"]) % 5:
+        return None
     if match["packed"]:
         dated = dated and not match["packed"].startswith(("19", "20"))
     return Sure.LIKELY if _HINTS_AT.search(before) or dated or spoken or dotted else Sure.BARE
@@ -193,7 +200,7 @@ class Soon(tuple[dt.time, ...]):
     day: dt.date
 
 
-def _from_now(speech: Speech, context: Context) -> Iterator[Mention]:
+def from_now(speech: Speech, context: Context) -> Iterator[Mention]:
     for match in speech.find(_FROM_NOW):
         if match["lead"] or match["tail"]:
             count = int(match["count"]) if match["count"].isdigit() else {"h": 0.5, "a": 1}[match["count"][0]]
