@@ -26,7 +26,9 @@ class Terminal:
         self._last: Reply | None = None
 
     async def run(self) -> None:
-        self._print(Text.assemble((self._title, "bold"), (f"  (conversation {self._conversation.id})\n{HELP}\n", "dim")))
+        self._print(
+            Text.assemble((self._title, "bold"), (f"  (conversation {self._conversation.id})\n{HELP}\n", "dim"))
+        )
         following = asyncio.create_task(self._follow(self._conversation.events()))
         await self._conversation.start(wait=not self._interactive)
         typing = asyncio.create_task(self._listen())
@@ -73,7 +75,9 @@ class Terminal:
             [("bold ansigreen", "you    ")],
             completer=DynamicCompleter(lambda: WordCompleter(suggestions(), ignore_case=True, sentence=True)),
             complete_while_typing=False,
-            placeholder=lambda: [("ansibrightblack", "Tab: " + " · ".join(suggestions())[:70] if suggestions() else "")],
+            placeholder=lambda: [
+                ("ansibrightblack", "Tab: " + " · ".join(suggestions())[:70] if suggestions() else "")
+            ],
         )
         while True:
             try:
@@ -104,14 +108,22 @@ class Terminal:
     def _show(self, view: str, reply: Reply) -> None:
         trace = reply.trace
         if view == "state":
-            known = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in reply.state.items() if value is not None]
+            known = [
+                f"{name} = {json.dumps(value, ensure_ascii=False)}"
+                for name, value in reply.state.items()
+                if value is not None
+            ]
             self._note("\n       ".join([f"node {reply.node or '-'}, asking for {reply.next_field or '-'}", *known]))
         elif view == "timings" and trace.timings:
             parts = ", ".join(f"{part} {seconds * 1000:.1f} ms" for part, seconds in trace.timings.items())
             self._note(f"read by the {trace.reader}: {parts}")
         elif view == "card":
             card = trace.prompt.messages[-1]["content"] if trace.prompt else self._conversation.card()
-            self._note("\n       ".join([*card.splitlines(), *([f"model: {trace.response}"] if trace.prompt else []), *trace.rejected]))
+            self._note(
+                "\n       ".join(
+                    [*card.splitlines(), *([f"model: {trace.response}"] if trace.prompt else []), *trace.rejected]
+                )
+            )
 
     def _note(self, text: str) -> None:
         self._print(Text(f"       {text}", "dim"))

@@ -14,7 +14,9 @@ from .options import with_agent
 async def history(agent: Agent, options: Namespace) -> None:
     """List a conversation's checkpoints, with what changed and why."""
     for moment in await agent.conversation(options.id).history():
-        print(f"{moment.number:>3}  {moment.at:%Y-%m-%d %H:%M:%S}  {moment.event} {_json(moment.heard) if moment.heard else ''}".rstrip())
+        print(
+            f"{moment.number:>3}  {moment.at:%Y-%m-%d %H:%M:%S}  {moment.event} {_json(moment.heard) if moment.heard else ''}".rstrip()
+        )
         for change in moment.changes:
             evidence = f", from {_json(change.quote)}" if change.quote else ""
             print(f"     {change.field}: {_json(change.before)} -> {_json(change.value)} ({change.why}{evidence})")
@@ -28,7 +30,9 @@ async def fork(agent: Agent, options: Namespace) -> None:
     if bad := [change for change in options.set if "=" not in change]:
         raise InputError(f"--set needs FIELD=VALUE, not {bad[0]!r}.")
     values = {name: _value(text) for name, _, text in (change.partition("=") for change in options.set)}
-    copy = await agent.conversation(options.id).fork(options.at, values=values, id=options.new_id, writes=options.writes)
+    copy = await agent.conversation(options.id).fork(
+        options.at, values=values, id=options.new_id, writes=options.writes
+    )
     await copy.idle()
     print(copy.id)
 
@@ -41,7 +45,9 @@ async def pending(agent: Agent, options: Namespace) -> None:
         until = f" until {wait.deadline.astimezone(agent.graph.zone):%Y-%m-%d %H:%M}" if wait.deadline else ""
         print(f"{wait.conversation}  waits for {wait.name}{until}  wait-id {wait.id}  {_json(wait.state)}")
     for write in writes:
-        print(f"{write.conversation}  unknown outcome of {write.task} at {write.at[:16]}  key {write.key}  {_json(write.arguments)}")
+        print(
+            f"{write.conversation}  unknown outcome of {write.task} at {write.at[:16]}  key {write.key}  {_json(write.arguments)}"
+        )
     if not waits and not writes:
         print("Nothing is pending.")
 

@@ -41,7 +41,9 @@ def _from_file(path: Path) -> ModuleType:
 
 def _from_name(name: str) -> ModuleType:
     sys.path.insert(0, str(Path.cwd()))
-    unknown = GraphError(f"There is no agent {name!r}. Give a Python file, a module:name, or one of: {', '.join(EXAMPLES)}.")
+    unknown = GraphError(
+        f"There is no agent {name!r}. Give a Python file, a module:name, or one of: {', '.join(EXAMPLES)}."
+    )
     if not all(part.isidentifier() for part in name.split(".")):
         raise unknown
     try:

@@ -42,13 +42,31 @@ def _parser() -> argparse.ArgumentParser:
     def add(name: str, run: Command, *, store: bool = True, models: bool = False) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
         command.set_defaults(run=run, store="memory", model=None, slow_model=None, deadline=3.0)
-        command.add_argument("agent", metavar="AGENT", help=f"a Python file, a module:name, or one of {', '.join(EXAMPLES)}")
-        command.add_argument("--now", type=_moment, metavar="ISO", help="stop the clock at this time, in the graph's zone unless it has an offset")
+        command.add_argument(
+            "agent", metavar="AGENT", help=f"a Python file, a module:name, or one of {', '.join(EXAMPLES)}"
+        )
+        command.add_argument(
+            "--now",
+            type=_moment,
+            metavar="ISO",
+            help="stop the clock at this time, in the graph's zone unless it has an offset",
+        )
         if store:
-            command.add_argument("--store", default=None, metavar="PATH_OR_URL", help="a SQLite file, or 'memory' (default: a file in your data folder)")
+            command.add_argument(
+                "--store",
+                default=None,
+                metavar="PATH_OR_URL",
+                help="a SQLite file, or 'memory' (default: a file in your data folder)",
+            )
         if models:
-            command.add_argument("--model", metavar="NAME", help="the fast model, at OPENAI_BASE_URL or OpenAI, or such as anthropic:NAME")
-            command.add_argument("--deadline", type=float, metavar="SECONDS", help="how long a call to it may take (default: 3)")
+            command.add_argument(
+                "--model",
+                metavar="NAME",
+                help="the fast model, at OPENAI_BASE_URL or OpenAI, or such as anthropic:NAME",
+            )
+            command.add_argument(
+                "--deadline", type=float, metavar="SECONDS", help="how long a call to it may take (default: 3)"
+            )
         if store and models:
             command.add_argument("--slow-model", metavar="NAME", help="the model that carries out producers")
         return command
@@ -57,7 +75,9 @@ def _parser() -> argparse.ArgumentParser:
     chat.add_argument("--jsonl", action="store_true", help='read {"text": ...} lines and write one JSON reply for each')
     chat.add_argument("--caller", metavar="PHONE", help="the number that the call comes from")
     chat.add_argument("--id", help="the conversation's id; a known one resumes")
-    chat.add_argument("--show", action="append", default=[], choices=("state", "card", "timings"), help="show this after each reply")
+    chat.add_argument(
+        "--show", action="append", default=[], choices=("state", "card", "timings"), help="show this after each reply"
+    )
 
     add("understand", talking.understand, store=False, models=True)
 
@@ -70,7 +90,9 @@ def _parser() -> argparse.ArgumentParser:
     fork = add("fork", back_office.fork)
     fork.add_argument("id", metavar="ID")
     fork.add_argument("at", metavar="CHECKPOINT", type=int)
-    fork.add_argument("--set", action="append", default=[], metavar="FIELD=VALUE", help="change a value, given as JSON or plain text")
+    fork.add_argument(
+        "--set", action="append", default=[], metavar="FIELD=VALUE", help="change a value, given as JSON or plain text"
+    )
     fork.add_argument("--as", dest="new_id", metavar="ID", help="the new conversation's id")
     fork.add_argument("--writes", action="store_true", help="let it make real writes that the original did not")
 

@@ -21,8 +21,12 @@ def chat(options: Namespace) -> int | None:
     if not options.jsonl:
         return _in_terminal(options)
     # A stray print in a task must not break the lines.
-    with redirect_stdout(sys.stderr), Chat(load_graph(options.agent), id=options.id, caller=options.caller, **agent_options(options)) as one:
-        return jsonl.serve(one)
+    with (
+        redirect_stdout(sys.stderr),
+        Chat(load_graph(options.agent), id=options.id, caller=options.caller, **agent_options(options)) as one,
+    ):
+        jsonl.serve(one)
+    return None
 
 
 @with_agent
@@ -40,7 +44,17 @@ async def understand(agent: Agent, options: Namespace) -> None:
             jsonl.write(await utterances.understand(agent, jsonl.parse(line)))
         except InputError as error:
             print(f"cuecard: {error}", file=sys.stderr)
-            jsonl.write({"values": {}, "unclear": {}, "quotes": {}, "intent": None, "answer": None, "settled": False, "error": str(error)})
+            jsonl.write(
+                {
+                    "values": {},
+                    "unclear": {},
+                    "quotes": {},
+                    "intent": None,
+                    "answer": None,
+                    "settled": False,
+                    "error": str(error),
+                }
+            )
 
 
 @with_agent
@@ -74,7 +88,9 @@ async def evaluate(agent: Agent, options: Namespace) -> int:
         print(f"{name:<16} F1 {tally.f1:.3f}  precision {tally.precision:.3f}  recall {tally.recall:.3f}")
     settled = [right for is_settled, right in outcomes if is_settled]
     missed = sum(not right for _, right in outcomes)
-    print(f"{len(outcomes)} cases, {missed} missed; {len(settled) / len(outcomes):.0%} settled, {sum(settled) / max(len(settled), 1):.1%} of those right")
+    print(
+        f"{len(outcomes)} cases, {missed} missed; {len(settled) / len(outcomes):.0%} settled, {sum(settled) / max(len(settled), 1):.1%} of those right"
+    )
     return int(total.f1 < options.min_f1)
 
 

@@ -25,7 +25,8 @@ def acknowledgement(turn: Turn, question: Question | None, *, defer: bool) -> li
         return []
     coming = question.line.text if question and question.kind in ("consent", "choice") else ""
     flows = {flow.id: flow for flow in listening(state)}
-    fresh, changed, lines, noted, exact = [], [], [], False, False
+    fresh, changed, lines = list[str](), list[str](), list[Line]()
+    noted = exact = False
     for (flow_id, name), before in heard.items():
         flow = flows.get(flow_id)
         field = turn.field(flow, name) if flow else turn.graph.plan.kept.get(name) if flow_id == 0 else None
@@ -35,7 +36,9 @@ def acknowledgement(turn: Turn, question: Question | None, *, defer: bool) -> li
         if field.declared.sensitive or isinstance(field.kind, TextKind | YesNoKind):
             if before is not None:
                 lines.append(Line(turn.text("changed_field", field=field.label)))
-            noted |= not isinstance(field.kind, YesNoKind) and state.question is not None and state.question.field == name
+            noted |= (
+                not isinstance(field.kind, YesNoKind) and state.question is not None and state.question.field == name
+            )
             continue
         said = _said(turn, field, slot.value, spelled=bool(flow and name in flow.rejected))
         if before is None and coming and (said in coming or not field.kind.echoed):

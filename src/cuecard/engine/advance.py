@@ -46,12 +46,15 @@ def _visit(turn: Turn, flow: Flow) -> Question | None:
     """Take the current visit as far as it goes. None means that the graph moved."""
     node, visit = turn.graph.nodes[flow.visit.node], flow.visit
     if any(commit.status == "unknown" for commit in flow.commits):
-        return flows.give_up(turn, "unknown_outcome")
+        flows.give_up(turn, "unknown_outcome")
+        return None
     if flow.status == "paused":
         return flows.offer(turn, "go_back", Repair("go_back"), Repair("cancel"))
     if flow.hops > MOST_REVISITS + len(turn.graph.plan.flows[flow.entry]):
         turn.lines = [line for index, line in enumerate(turn.lines) if line not in turn.lines[:index]]
-        raise GraphError(f"The routes loop through the node {node.name} without asking anything. Clear a field with again=.")
+        raise GraphError(
+            f"The routes loop through the node {node.name} without asking anything. Clear a field with again=."
+        )
     if question := _collect(turn, flow, node):
         return question
     if visit.halt:
@@ -84,11 +87,14 @@ def _visit(turn: Turn, flow: Flow) -> Question | None:
     if outcome is None or (run.recorded and not run.committed):
         del turn.lines[spoken:]
         turn.effects.append(Fault(f"The node {node.name} stopped: a recorded commit is unsettled or no longer matches"))
-        return flows.give_up(turn, "needs_checking")
+        flows.give_up(turn, "needs_checking")
+        return None
     if flow.held and not isinstance(outcome, Route | Interrupt) and not run.committed:
         del turn.lines[spoken:]
-        return _release(turn, flow)
-    return _act(turn, flow, node, outcome, run)
+        _release(turn, flow)
+        return None
+    _act(turn, flow, node, outcome, run)
+    return None
 
 
 def _collect(turn: Turn, flow: Flow, node: Node) -> Question | None:
@@ -205,14 +211,18 @@ def _drop_unreached(turn: Turn, flow: Flow, run: Run) -> None:
     visit, state = flow.visit, turn.state
     visit.steps = {key: step for key, step in visit.steps.items() if key in run.reached}
     state.started = {
-        key: one for key, one in state.started.items() if (one.flow, one.node) != (flow.id, visit.node) or key in run.reached
+        key: one
+        for key, one in state.started.items()
+        if (one.flow, one.node) != (flow.id, visit.node) or key in run.reached
     }
 
 
 def _forget_undone(turn: Turn, flow: Flow) -> None:
     """What a correction left behind is not announced, and its jobs do not run on."""
     state = turn.state
-    state.started = {key: one for key, one in state.started.items() if one.flow != flow.id or one.node not in flow.undone}
+    state.started = {
+        key: one for key, one in state.started.items() if one.flow != flow.id or one.node not in flow.undone
+    }
     for visit in flow.undone.values():
         visit.steps = {key: step for key, step in visit.steps.items() if step.status == "done"}
 
@@ -229,8 +239,10 @@ def _broken(turn: Turn, flow: Flow, error: Exception) -> Question | None:
     """A node raised. The flow keeps its values for whoever takes over."""
     turn.effects.append(Fault(f"The node {flow.visit.node} failed", error))
     if any(commit.visit == flow.visit.id for commit in flow.commits):
-        return flows.give_up(turn, "needs_checking")
+        flows.give_up(turn, "needs_checking")
+        return None
     turn.tell("broken")
     if flows.has_person(turn) and flow.entry != turn.graph.plan.repairs.get("person"):
         return flows.offer(turn, "offer_person", Repair("person"), Repair("cancel"))
-    return flows.finish(turn, completed=False)
+    flows.finish(turn, completed=False)
+    return None

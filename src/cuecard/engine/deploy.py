@@ -40,7 +40,11 @@ def _refit(turn: Turn, flow: Flow) -> bool:
     if flow.entry not in plan.flows:
         visited = {visit.node for visit in flow.visits}
         overlap = {
-            entry: (len(visited.intersection(nodes)), len(flow.values.keys() & plan.fields[entry].keys()), -len(plan.fields[entry]))
+            entry: (
+                len(visited.intersection(nodes)),
+                len(flow.values.keys() & plan.fields[entry].keys()),
+                -len(plan.fields[entry]),
+            )
             for entry, nodes in plan.flows.items()
         }
         entry = max(overlap, key=overlap.__getitem__)
@@ -54,7 +58,11 @@ def _refit(turn: Turn, flow: Flow) -> bool:
     dropped = [name for name in flow.values if name not in fitting]
     flow.values, flow.cleared, flow.reopened, flow.held, flow.undone = fitting, {}, {}, [], {}
     for visit in flow.visits:
-        visit.undo = {name: slot for name, slot in visit.undo.items() if name in fields and (not slot or _fitting({name: slot}, fields))}
+        visit.undo = {
+            name: slot
+            for name, slot in visit.undo.items()
+            if name in fields and (not slot or _fitting({name: slot}, fields))
+        }
     gone = flow.visit.node not in nodes and not flow.commits
     readers = [reader for name in dropped if name in fields and (reader := trail.reader_of(flow, name))]
     flow.visits, earlier = [visit for visit in flow.visits if visit.node in nodes], flow.visits

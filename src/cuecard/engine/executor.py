@@ -50,7 +50,9 @@ class Run(Call):
 
     def _read_only(self, job: Job[Any]) -> None:
         if not isinstance(job, Job):
-            raise GraphError(f"The node {self._node.name} must pass a job, as in call.run(my_task(...)), and not {job!r}.")
+            raise GraphError(
+                f"The node {self._node.name} must pass a job, as in call.run(my_task(...)), and not {job!r}."
+            )
         if job.task.writes:
             raise write_outside_commit(self._node, job.task.name)
 
@@ -114,7 +116,9 @@ class Run(Call):
         if not isinstance(job, Job) or not isinstance(confirm, str) or not confirm.strip():
             raise GraphError(f"In the node {self._node.name}, write call.commit(my_task(...), confirm='exact words').")
         if self.committed:
-            raise GraphError(f"The node {self._node.name} commits twice in one visit. Route to another node for the second.")
+            raise GraphError(
+                f"The node {self._node.name} commits twice in one visit. Route to another node for the second."
+            )
         if (refused := self._step(f"commit:{job.key}")) and refused.status == "unavailable":
             raise JobFailed(job.task.name, unavailable=True)
         commit = self.recorded or self._consented(job, confirm)
@@ -149,9 +153,7 @@ class Run(Call):
         self._flow.commits.append(commit)
         turn.effects.append(Record(commit))
         # What was looked up before the world changed may be wrong now.
-        state.started = {
-            key: started for key, started in state.started.items() if started.visit or key in self.reached
-        }
+        state.started = {key: started for key, started in state.started.items() if started.visit or key in self.reached}
         return commit
 
     def say(self, words: Words) -> None:

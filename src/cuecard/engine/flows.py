@@ -36,7 +36,9 @@ def finish(turn: Turn, *, completed: bool) -> None:
     state = turn.state
     flow = state.stack.pop()
     state.started = {
-        key: started for key, started in state.started.items() if started.flow != flow.id or (completed and started.visit)
+        key: started
+        for key, started in state.started.items()
+        if started.flow != flow.id or (completed and started.visit)
     }
     if completed and flow.commits:
         for amended in state.stack:

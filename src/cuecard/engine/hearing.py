@@ -84,10 +84,16 @@ def _consents(turn: Turn, question: Question, commands: list[Command]) -> bool:
         return False
     return all(
         isinstance(command, Yes | Answer)
-        or (isinstance(command, Start) and command.node not in (flow.entry for flow in turn.state.stack[-1:] if not command.another))
+        or (
+            isinstance(command, Start)
+            and command.node not in (flow.entry for flow in turn.state.stack[-1:] if not command.another)
+        )
         or (isinstance(command, Set) and not values.changes(values.owner(turn, command.field), command))
         or (isinstance(command, Choose) and command.positions == [question.picked])
-        or (isinstance(command, Repair) and command.name in ("question", "thanks", "robot", "hello", "goodbye", "that_is_all"))
+        or (
+            isinstance(command, Repair)
+            and command.name in ("question", "thanks", "robot", "hello", "goodbye", "that_is_all")
+        )
         for command in commands
     )
 
@@ -209,7 +215,9 @@ def _start(turn: Turn, command: Start, *, queued: bool) -> None:
     state = turn.state
     active = state.flow
     flow = None if command.another else next((one for one in reversed(state.stack) if one.entry == command.node), None)
-    queued = bool(active) and (queued or bool(active and (active.committing or (command.another and active.entry == command.node))))
+    queued = bool(active) and (
+        queued or bool(active and (active.committing or (command.another and active.entry == command.node)))
+    )
     if flow is None:
         flow = flows.push(turn, command.node, queued=queued)
         if not queued:
@@ -232,5 +240,8 @@ def _which(turn: Turn, command: Either) -> Question:
         elif (flow := values.owner(turn, meaning.field)) and (field := turn.field(flow, meaning.field)):
             labels.append(f"the {field.label}")
     meanings = [replace(one, said="") if isinstance(one, Start) else one for one in command.commands]
-    line = Line(turn.text("which_task" if isinstance(meanings[0], Start) else "which", options=turn.listed(labels, "or")), exact=True)
+    line = Line(
+        turn.text("which_task" if isinstance(meanings[0], Start) else "which", options=turn.listed(labels, "or")),
+        exact=True,
+    )
     return Question("which", line, options=labels, then=[*meanings])

@@ -29,7 +29,11 @@ class Wait(NamedTuple):
 
 def wanted(state: Checkpoint) -> dict[str, RunJob]:
     """The jobs that should be running. Comparing this before and after a step starts and cancels them."""
-    jobs = {c.key: RunJob(c.key, task_of(c.job), c.arguments, commit=True) for _, c in _commits(state) if c.status == "running"}
+    jobs = {
+        c.key: RunJob(c.key, task_of(c.job), c.arguments, commit=True)
+        for _, c in _commits(state)
+        if c.status == "running"
+    }
     if not state.ended:
         for key, step in _steps(state):
             if step.status == "running":
@@ -124,7 +128,11 @@ def expire(turn: Turn) -> None:
                 visit.now = turn.now
                 # A wait that has begun rests on the look-ups before it.
                 if not any(key.startswith("wait:") for key in visit.steps):
-                    visit.steps = {k: s for k, s in visit.steps.items() if s.status == "running" or task_of(k) not in turn.graph.tasks}
+                    visit.steps = {
+                        k: s
+                        for k, s in visit.steps.items()
+                        if s.status == "running" or task_of(k) not in turn.graph.tasks
+                    }
 
 
 def _announce(turn: Turn, key: str, started: Started) -> None:
@@ -167,7 +175,9 @@ class _Replay(Run):
         if isinstance(announce, str):
             self.words = fill(announce, result=str(result))
         elif isinstance(announce, Cue):
-            self.words = Cue(fill(announce.instruction, result=str(result)), fallback=fill(announce.fallback, result=str(result)))
+            self.words = Cue(
+                fill(announce.instruction, result=str(result)), fallback=fill(announce.fallback, result=str(result))
+            )
         else:
             self.words = announce(result)
         raise Stop(None)

@@ -97,7 +97,10 @@ def _offer_help(turn: Turn, *, first: bool) -> None:
     elif kind in ("choice", "which"):
         turn.hint = turn.text("hint_pick")
     elif field and field.kind:
-        examples, choices = [*field.kind.about.examples, field.kind.example(turn.context)], field.kind.suggestions(turn.context)
+        examples, choices = (
+            [*field.kind.about.examples, field.kind.example(turn.context)],
+            field.kind.suggestions(turn.context),
+        )
         inner = getattr(field.kind, "item", field.kind)
         if first and examples[0]:
             turn.hint = turn.text("example", example=examples[0].rstrip(".?!"))
@@ -111,7 +114,9 @@ def _why(turn: Turn) -> None:
     if field and field.declared.why:
         turn.say(field.declared.why)
     else:
-        turn.tell("why" if field and field.label not in _NOT_NOUNS else "why_in_general", field=field.label if field else "")
+        turn.tell(
+            "why" if field and field.label not in _NOT_NOUNS else "why_in_general", field=field.label if field else ""
+        )
 
 
 _NOT_NOUNS = ("when", "where", "who", "what", "born", "more", "people")

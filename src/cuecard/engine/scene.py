@@ -87,7 +87,7 @@ class Scene:
         return Listener(field, Context(self.now, self.graph.locale, current=current), data)
 
     def _listeners_of(self, flow: Flow) -> list[Listener]:
-        plan, listeners = self.graph.plan, []
+        plan, listeners = self.graph.plan, list[Listener]()
         form = plan.nodes[flow.visit.node].form
         latest: dict[type, Any] = {}
         for name, field in {**plan.fields[flow.entry], **(form.fields if form else {})}.items():

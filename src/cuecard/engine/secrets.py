@@ -20,7 +20,9 @@ def secrets_in(graph: Graph, state: Checkpoint) -> list[Any]:
     for flow in _flows(state):
         found += [slot.value for name, slot in flow.values.items() if name in names]
         found += [value for name, value in flow.cleared.items() if name in names]
-        found += [one.parts or one.value or one.options for one in (*flow.reopened.values(), *flow.held) if one.field in names]
+        found += [
+            one.parts or one.value or one.options for one in (*flow.reopened.values(), *flow.held) if one.field in names
+        ]
     return [value for value in found if value not in (None, [], "")]
 
 

@@ -22,7 +22,15 @@ def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Che
     now = event.now.astimezone(graph.zone)
     if checkpoint is None:
         assert isinstance(event, Opened), "a conversation begins with Opened"
-        state = Checkpoint(format=FORMAT, number=0, agent=graph.name, graph=graph.plan.fingerprint, nonce=event.nonce, at=now, caller=event.caller)
+        state = Checkpoint(
+            format=FORMAT,
+            number=0,
+            agent=graph.name,
+            graph=graph.plan.fingerprint,
+            nonce=event.nonce,
+            at=now,
+            caller=event.caller,
+        )
     else:
         state = copy(checkpoint)
         state.number += 1
@@ -69,7 +77,9 @@ def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Che
     wanted = jobs.wanted(state)
     if state.ended and not wanted:
         erase(graph, state)
-    turn.effects += [CancelJob(key) for key, job in running.items() if key not in wanted and not job.commit and not _ends(event, key)]
+    turn.effects += [
+        CancelJob(key) for key, job in running.items() if key not in wanted and not job.commit and not _ends(event, key)
+    ]
     turn.effects += [job for key, job in wanted.items() if key not in running or _ends(event, key)]
     return state, turn.effects
 
@@ -120,7 +130,9 @@ def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
     if statements or asked:
         state.told = statements[-4:]
     state.question = question
-    turn.effects += [Say(line) for line in statements] + [Say(line, True, bool(question and question.kind == "job")) for line in asked]
+    turn.effects += [Say(line) for line in statements] + [
+        Say(line, True, bool(question and question.kind == "job")) for line in asked
+    ]
 
 
 def _same(before: Question, now: Question) -> bool:

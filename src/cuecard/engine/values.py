@@ -16,7 +16,12 @@ from .effects import Fault
 from .trail import is_sealed, put, reader_of, rewind
 from .turn import Turn
 
-_LIMITS = {"greater_than_equal": "at_least", "less_than_equal": "at_most", "greater_than": "more_than", "less_than": "less_than"}
+_LIMITS = {
+    "greater_than_equal": "at_least",
+    "less_than_equal": "at_most",
+    "greater_than": "more_than",
+    "less_than": "less_than",
+}
 
 
 def owner(turn: Turn, name: str) -> Flow | None:
@@ -145,7 +150,9 @@ def refused(name: str, error: ValidationError, quote: str = "") -> Set:
     kind, context = problem["type"], problem.get("ctx", {})
     if kind in _LIMITS:
         limit = next(iter(context.values()))
-        return Set(name, quote, problem=_LIMITS[kind], detail={"limit": f"{limit:,}" if isinstance(limit, int) else str(limit)})
+        return Set(
+            name, quote, problem=_LIMITS[kind], detail={"limit": f"{limit:,}" if isinstance(limit, int) else str(limit)}
+        )
     if kind.endswith(("too_short", "too_long")):
         return Set(name, quote, problem="too_short" if kind.endswith("short") else "too_long")
     cause = context.get("error")

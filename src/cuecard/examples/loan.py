@@ -53,7 +53,10 @@ async def submit(application: Application) -> None:
 @graph.node(start=True, to=["apply"])
 def assess(loan: Loan) -> Action:
     if loan.income < 12 * loan.monthly * 3:
-        return Interrupt(f"At ${loan.monthly:,} a month, that is more than we can lend. What smaller amount would help?", again="amount")
+        return Interrupt(
+            f"At ${loan.monthly:,} a month, that is more than we can lend. What smaller amount would help?",
+            again="amount",
+        )
     return Route("apply", say=f"That comes to ${loan.monthly:,} a month.")
 
 

@@ -70,6 +70,8 @@ def more(answer: More) -> Action:
 @graph.node
 def checkout(order: Checkout, call: Call) -> Action:
     total = sum(PRICES[item.size] + len(item.toppings) for item in order.basket)
-    read_back = f"That's {', '.join(map(str, order.basket))} for {order.name}, ${total} in all. Shall I place the order?"
+    read_back = (
+        f"That's {', '.join(map(str, order.basket))} for {order.name}, ${total} in all. Shall I place the order?"
+    )
     number = call.commit(place_order(order.name, order.basket), confirm=read_back)
     return Done(f"Thanks! Yours is order number {number}.")

@@ -11,7 +11,9 @@ MOST_BYTES = 5_000_000
 _QUESTION_COLUMN = re.compile(r"(?:\w+ )?(?:questions?|q|faqs?|query|topic)")
 _ANSWER_COLUMN = re.compile(r"(?:\w+ )?(?:answers?|a|responses?|reply)")
 _HEADING = re.compile(r"#{1,6}\s*(.*?)[\s#]*")
-_LABEL = re.compile(r"^(?:[-*+]\s+|\d+[.)]\s+)?[*_]*(?:(?P<label>Q|A|Question|Answer)\s?\d*\s?[:.])?[*_]*\s*", re.IGNORECASE)
+_LABEL = re.compile(
+    r"^(?:[-*+]\s+|\d+[.)]\s+)?[*_]*(?:(?P<label>Q|A|Question|Answer)\s?\d*\s?[:.])?[*_]*\s*", re.IGNORECASE
+)
 
 
 def load_answers(path: Path) -> dict[str, str]:
@@ -29,11 +31,15 @@ def load_answers(path: Path) -> dict[str, str]:
     answers: dict[str, str] = {}
     for question, answer in ((" ".join(q.split()), " ".join(a.split())) for q, a in pairs):
         if not question or not answer:
-            raise GraphError(f"{path}: {question or answer!r} has no {'answer' if question else 'question'}. Add one or remove it.")
+            raise GraphError(
+                f"{path}: {question or answer!r} has no {'answer' if question else 'question'}. Add one or remove it."
+            )
         if answers.setdefault(question, answer) != answer:
             raise GraphError(f"{path}: {question!r} has two different answers. Keep one.")
     if not answers:
-        raise GraphError(f"{path} has no answers. Use a heading for each question, or columns named question and answer.")
+        raise GraphError(
+            f"{path} has no answers. Use a heading for each question, or columns named question and answer."
+        )
     return answers
 
 
@@ -48,7 +54,11 @@ def _from_table(text: str, path: Path, delimiters: str = ",;\t|") -> list[tuple[
     for table in tables:
         for number, header in enumerate(table):
             if columns := _columns(header):
-                return [_pair(row, columns, header, path) for row in table[number + 1 :] if row != header and not _is_note(row, columns)]
+                return [
+                    _pair(row, columns, header, path)
+                    for row in table[number + 1 :]
+                    if row != header and not _is_note(row, columns)
+                ]
     for table in tables:
         if table and all(len(row) == 2 for row in table) and table[0][0].endswith("?"):
             return [(question, answer) for question, answer in table]
@@ -70,7 +80,9 @@ def _is_note(row: list[str], columns: tuple[int, int]) -> bool:
 
 def _pair(row: list[str], columns: tuple[int, int], header: list[str], path: Path) -> tuple[str, str]:
     if any(row[len(header) :]):
-        raise GraphError(f"{path}: the row {row[columns[0]]!r} has more cells than the header. Put quotes around its answer.")
+        raise GraphError(
+            f"{path}: the row {row[columns[0]]!r} has more cells than the header. Put quotes around its answer."
+        )
     question, answer = ((row + [""] * len(header))[column] for column in columns)
     return question, answer
 

@@ -28,7 +28,9 @@ class Codec:
         self.adapter: TypeAdapter[Any] = TypeAdapter(Annotated[annotation, _Timeless()])
 
     def dump(self, value: Any) -> Any:
-        return self.adapter.dump_python(self.adapter.validate_python(value), mode="json", by_alias=True, round_trip=True)
+        return self.adapter.dump_python(
+            self.adapter.validate_python(value), mode="json", by_alias=True, round_trip=True
+        )
 
     def load(self, data: Any) -> Any:
         return self.adapter.validate_json(msgspec.json.encode(data))

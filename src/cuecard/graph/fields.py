@@ -65,8 +65,8 @@ class FormSpec:
         self.fields = {name: self._field(name, info) for name, info in model.model_fields.items()}
         self.asked = [name for name, field in self.fields.items() if field.kind]
         self.required = [name for name, field in self.fields.items() if field.required]
-        self._unset = {
-            name: None if field.nullable else {bool: False, list: []}[kind]
+        self._unset: dict[str, Any] = {
+            name: None if field.nullable else False if kind is bool else []
             for name, field in self.fields.items()
             if field.declared.fact and field.info.is_required()
             if (kind := get_origin(field.info.annotation) or field.info.annotation) in (bool, list) or field.nullable
@@ -84,7 +84,9 @@ class FormSpec:
                 "cuecard.kinds (When for a date with a time), or declare it with Fact() if nodes set it."
             )
         label, examples = info.title or name.replace("_", " "), tuple(map(str, info.examples or ()))
-        words = {word for word in Speech(" . ".join([label, info.description or "", *examples])).stems if word.isalpha()}
+        words = {
+            word for word in Speech(" . ".join([label, info.description or "", *examples])).stems if word.isalpha()
+        }
         question = declared.question if isinstance(declared.question, str | None) else declared.question.fallback
         try:
             about = About(label, frozenset(words - GLUE - {"number", "many"}), question or "", examples)
@@ -113,7 +115,9 @@ class FormSpec:
     def transforms(self) -> bool:
         """Whether validation may turn what was heard into something else."""
         metadata = [item for field in self.fields.values() for item in field.info.metadata]
-        return bool(self.model.__pydantic_decorators__.field_validators) or any(hasattr(item, "func") for item in metadata)
+        return bool(self.model.__pydantic_decorators__.field_validators) or any(
+            hasattr(item, "func") for item in metadata
+        )
 
     @cached_property
     def _partial(self) -> SchemaValidator:
@@ -126,8 +130,12 @@ class FormSpec:
             config = schema.get("config", config)
             reference = schema.get("schema_ref")
             schema = next(one for one in definitions if one["ref"] == reference) if reference else schema["schema"]
-        fields = {name: core_schema.typed_dict_field(one["schema"], required=False) for name, one in schema["fields"].items()}
-        return SchemaValidator(core_schema.definitions_schema(core_schema.typed_dict_schema(fields, config=config), definitions))
+        fields = {
+            name: core_schema.typed_dict_field(one["schema"], required=False) for name, one in schema["fields"].items()
+        }
+        return SchemaValidator(
+            core_schema.definitions_schema(core_schema.typed_dict_schema(fields, config=config), definitions)
+        )
 
 
 @cache

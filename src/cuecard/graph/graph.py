@@ -61,6 +61,7 @@ class Graph:
     @overload
     def node(
         self,
+        /,
         *,
         name: str | None = None,
         start: bool = False,
@@ -111,7 +112,17 @@ class Graph:
             targets = [target for target in ([to] if isinstance(to, str) else to) if not isinstance(target, End)]
             label = title or called.replace("_", " ")
             self.nodes[called] = Node(
-                called, function, start, names(intent), targets, label, instructions, tools, names(amends), replaces, lead
+                called,
+                function,
+                start,
+                names(intent),
+                targets,
+                label,
+                instructions,
+                tools,
+                names(amends),
+                replaces,
+                lead,
             )
             self.__dict__.pop("plan", None)
             return function
@@ -122,7 +133,14 @@ class Graph:
     def task(self, function: Callable[P, Awaitable[T]], /) -> Task[P, T]: ...
     @overload
     def task(
-        self, *, name: str | None = None, writes: bool = False, idempotent: bool = False, timeout: float = 30, retries: int = 2
+        self,
+        /,
+        *,
+        name: str | None = None,
+        writes: bool = False,
+        idempotent: bool = False,
+        timeout: float = 30,
+        retries: int = 2,
     ) -> Callable[[Callable[P, Awaitable[T]]], Task[P, T]]: ...
     def task(self, function: Any = None, /, *, name: str | None = None, **options: Any) -> Any:
         """Add a task. One that `writes` runs only through `call.commit`, and is retried only if `idempotent`.

@@ -106,7 +106,9 @@ DEFAULTS: dict[str, str | Sequence[str]] = {
     "went_through": "We've checked, and your earlier request did go through.",
     "did_not_go_through": "We've checked, and your earlier request did not go through.",
 }
-QUESTIONS = frozenset({"which_day", "which_time", "which_year", "which_surname", "go_on"})  # problems that are asked, not stated
+QUESTIONS = frozenset(
+    {"which_day", "which_time", "which_year", "which_surname", "go_on"}
+)  # problems that are asked, not stated
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
@@ -120,7 +122,9 @@ class Lines:
         for name, line in reworded.items():
             if name not in DEFAULTS:
                 close = get_close_matches(name, DEFAULTS, n=1)
-                raise GraphError(f"There is no built-in line {name!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
+                raise GraphError(
+                    f"There is no built-in line {name!r}." + (f" Did you mean {close[0]!r}?" if close else "")
+                )
             known = _SLOT.findall(" ".join(_wordings(DEFAULTS[name])))
             if unknown := [slot for slot in _SLOT.findall(" ".join(_wordings(line))) if slot not in known]:
                 raise GraphError(f"The line {name!r} has no {{{unknown[0]}}}. Its default is {DEFAULTS[name]!r}.")

@@ -46,7 +46,9 @@ class Node:
         try:
             hints = get_type_hints(self.function)
         except NameError as error:
-            raise GraphError(f"The node {self.name} names a type that is not defined at module level: {error}.") from None
+            raise GraphError(
+                f"The node {self.name} names a type that is not defined at module level: {error}."
+            ) from None
         parameters: dict[str, type[Form] | None] = {}
         for name, parameter in inspect.signature(self.function).parameters.items():
             hint: Any = hints.get(name, Call if name == "call" else None)

@@ -28,19 +28,24 @@ class Plan:
         self.flows = {node.name: self.reach([node.name]) for node in entries}
         reached = {name for flow in self.flows.values() for name in flow}
         if lost := [name for name in nodes if name not in reached]:
-            raise GraphError(f"No path leads to the node {lost[0]}. Add it to another node's to=[...], or give it intent=.")
+            raise GraphError(
+                f"No path leads to the node {lost[0]}. Add it to another node's to=[...], or give it intent=."
+            )
         self.fields = {entry: _merged(self._fields_of(flow), f"the flow {entry}") for entry, flow in self.flows.items()}
         kept = [field for field in self._fields_of(nodes) if field.declared.keep]
         self.kept = _merged(kept, "the fields with keep=True")
         self.keeps = {
-            entry: {field.name for field in self._fields_of(flow) if field.declared.keep} for entry, flow in self.flows.items()
+            entry: {field.name for field in self._fields_of(flow) if field.declared.keep}
+            for entry, flow in self.flows.items()
         }
         self.sensitive = {field.name for field in self._fields_of(nodes) if field.declared.sensitive}
 
     def _check_declarations(self, node: Node) -> None:
         for target in (*node.to, *node.amends):
             if target not in self.nodes:
-                raise GraphError(f"The node {node.name} names {target!r}, which is not a node. {suggest(target, self.nodes)}")
+                raise GraphError(
+                    f"The node {node.name} names {target!r}, which is not a node. {suggest(target, self.nodes)}"
+                )
         if writers := [tool for tool in node.tools if tool.writes]:
             name = getattr(writers[0], "name", "An MCP tool")
             raise GraphError(f"{name} writes, so it cannot be in tools= of the node {node.name}. Use call.commit(...).")
@@ -75,7 +80,10 @@ class Plan:
     @cached_property
     def fingerprint(self) -> str:
         """Changes when a deploy changes what a checkpoint refers to."""
-        shapes = [(name, node.to, node.opens_a_flow, node.form and list(node.form.fields)) for name, node in self.nodes.items()]
+        shapes = [
+            (name, node.to, node.opens_a_flow, node.form and list(node.form.fields))
+            for name, node in self.nodes.items()
+        ]
         types = [(f.name, _shape(f), f.declared.fact) for f in self._fields_of(self.nodes)]
         return digest(shapes, types)[:8]
 
@@ -92,9 +100,13 @@ def _merged(fields: list[Field], where: str) -> dict[str, Field]:
         first = merged.setdefault(field.name, field)
         forms = f"{first.form.model.__name__} and {field.form.model.__name__}"
         if first.type[0] != field.type[0] or (first.kind and field.kind and first.type != field.type):
-            raise GraphError(f"In {where}, the field {field.name!r} has two types, in {forms}. Give them one type, or rename one.")
+            raise GraphError(
+                f"In {where}, the field {field.name!r} has two types, in {forms}. Give them one type, or rename one."
+            )
         if first.declared.fact != field.declared.fact:
-            raise GraphError(f"In {where}, {field.name!r} is a Fact() in only one of {forms}. Make it one in both, or rename one.")
+            raise GraphError(
+                f"In {where}, {field.name!r} is a Fact() in only one of {forms}. Make it one in both, or rename one."
+            )
     return merged
 
 
@@ -115,4 +127,6 @@ def write_outside_commit(node: Node, task: str) -> GraphError:
 
 
 def unknown_field(node: Node, name: str, known: Iterable[str]) -> GraphError:
-    return GraphError(f"The node {node.name} names the field {name!r}, which no form in its flow has. {suggest(name, known)}")
+    return GraphError(
+        f"The node {node.name} names the field {name!r}, which no form in its flow has. {suggest(name, known)}"
+    )

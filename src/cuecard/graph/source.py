@@ -64,4 +64,4 @@ def _functions(source: str) -> dict[int, ast.FunctionDef]:
     except SyntaxError:
         return {}
     functions = [part for part in ast.walk(tree) if isinstance(part, ast.FunctionDef)]
-    return {min(part.lineno for part in (function, *function.decorator_list)): function for function in functions}
+    return {min([function.lineno, *(part.lineno for part in function.decorator_list)]): function for function in functions}

@@ -72,7 +72,9 @@ class Task(Runnable, Generic[P, T]):
         self.function: Callable[P, Awaitable[T]] = function
         self.signature = inspect.signature(function)
         self.__doc__ = function.__doc__
-        if any(one.kind not in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY) for one in self.signature.parameters.values()):
+        if any(
+            one.kind not in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY) for one in self.signature.parameters.values()
+        ):
             raise GraphError(f"Every parameter of the task {self.name} needs a name. Replace *args, **kwargs and `/`.")
 
     @cached_property

@@ -57,11 +57,17 @@ class CodeKind(Kind):
             for earlier in {"", context.parts or ""}:
                 for path in self._paths(heard, opening if heard is speech else 0, earlier):
                     span = path if heard is speech else path._replace(start=0, end=len(speech))
-                    ranked.append(span._replace(doubt=path.doubt + 0.3 * rank + 0.05 * bool(context.parts and not earlier)))
+                    ranked.append(
+                        span._replace(doubt=path.doubt + 0.3 * rank + 0.05 * bool(context.parts and not earlier))
+                    )
         whole = sorted(path for path in ranked if self._regex.fullmatch(path.text))
         if context.region == "GB" and {"postcod", "post"} & self.about.words:
             # Typed text is never mended, and only a recogniser gives alternatives or single letters.
-            spoken = bool(context.alternatives) or sum(len(word) == 1 for word in speech.words) > 3 and " " in speech.text[:3]
+            spoken = (
+                bool(context.alternatives)
+                or (sum(len(word) == 1 for word in speech.words) > 3
+                and " " in speech.text[:3])
+            )
             whole = sorted(self._as_postcodes(whole, mend=spoken))
         # A reading that several transcripts lead to is likelier than any one of them makes it.
         support: Counter[str] = Counter()
@@ -79,13 +85,17 @@ class CodeKind(Kind):
         for path in paths:
             others = [code for code in postcodes.mended(path.text) if self._regex.fullmatch(code)] if mend else []
             for rank, code in enumerate([path.text, *others]):
-                yield path._replace(text=code, doubt=path.doubt + (0.35 + 0.05 * rank) * (rank > 0) + postcodes.unlikeliness(code))
+                yield path._replace(
+                    text=code, doubt=path.doubt + (0.35 + 0.05 * rank) * (rank > 0) + postcodes.unlikeliness(code)
+                )
 
     def _typed(self, speech: Speech, named: bool) -> Iterator[Mention]:
         """Unasked, a code must stand out: letters and digits run together."""
         for found in re.finditer(r"\b(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Za-z])[\w-]{4,40}", speech.text):
             inside = [i for i, token in enumerate(speech.tokens) if found.start() <= token.start < found.end()]
-            codes = [code for code in (found[0].upper(), found[0].upper().replace("-", "")) if self._regex.fullmatch(code)]
+            codes = [
+                code for code in (found[0].upper(), found[0].upper().replace("-", "")) if self._regex.fullmatch(code)
+            ]
             if inside and codes and not re.fullmatch(r"\d+(?:AM|PM|ST|ND|RD|TH|K)", codes[0]):
                 yield Mention(inside[0], inside[-1] + 1, codes[0], Sure.CERTAIN if named else Sure.LIKELY)
 
@@ -98,7 +108,9 @@ class CodeKind(Kind):
             for path in paths:
                 for symbol in symbols:
                     for text in self._extended(path.text, symbol.text.upper()):
-                        longer = Path(path.doubt + symbol.doubt, text, index if path.start < 0 else path.start, symbol.end)
+                        longer = Path(
+                            path.doubt + symbol.doubt, text, index if path.start < 0 else path.start, symbol.end
+                        )
                         if longer.doubt <= MOST_DOUBT:
                             beams.setdefault(symbol.end, []).append(longer)
                 if (doubt := path.doubt + self._skipping(speech, index, path)) <= MOST_DOUBT:
@@ -107,7 +119,9 @@ class CodeKind(Kind):
 
     def _extended(self, text: str, more: str) -> list[str]:
         """Nobody says the dash in "AB-123", so the pattern supplies it."""
-        return [longer for gap in ("", "-", " ", "/") if self._regex.fullmatch(longer := text + gap + more, partial=True)][:1]
+        return [
+            longer for gap in ("", "-", " ", "/") if self._regex.fullmatch(longer := text + gap + more, partial=True)
+        ][:1]
 
     def _skipping(self, speech: Speech, index: int, path: Path) -> float:
         word = speech.words[index]
@@ -130,7 +144,9 @@ class CodeKind(Kind):
         return ", ".join(map(by_character, groups))
 
     def spell(self, value: str, context: Context) -> str:
-        return ", ".join(f"{c} for {_SOUNDING[c.lower()]}" if c.lower() in _SOUNDING else c for c in value if c.isalnum())
+        return ", ".join(
+            f"{c} for {_SOUNDING[c.lower()]}" if c.lower() in _SOUNDING else c for c in value if c.isalnum()
+        )
 
 
 def _is_character(speech: Speech, index: int) -> bool:
@@ -144,12 +160,19 @@ def _readings(speech: Speech, index: int) -> list[Symbol]:
     if word.isalpha() and len(word) > 1 and word not in NATO and not speech.figures[index][0].isdigit():
         # Letters run together, as in "BD 8 FX", unless they make a word.
         shouted = speech.quote(index, index + 1).isupper() and not speech.text.isupper()
-        touching = any(not speech.text[edge : edge + 1].isalpha() and speech.text[edge : edge + 1].isdigit() for edge in (speech.tokens[index].start - 1, speech.tokens[index].end))
+        touching = any(
+            not speech.text[edge : edge + 1].isalpha() and speech.text[edge : edge + 1].isdigit()
+            for edge in (speech.tokens[index].start - 1, speech.tokens[index].end)
+        )
         if shouted or touching or len(word) <= 2 or not is_ordinary(word):
             doubt = 0 if shouted or touching else 0.6 if word in GLUE else 0.1 if len(word) <= 4 else 0.6
             symbols.append(Symbol(word, index + 1, doubt))
     misheard = [
-        Symbol(symbol.text[:at] + other + symbol.text[at + 1 :], symbol.end, symbol.doubt + (0.4 if character in "0ov" else 0.8))
+        Symbol(
+            symbol.text[:at] + other + symbol.text[at + 1 :],
+            symbol.end,
+            symbol.doubt + (0.4 if character in "0ov" else 0.8),
+        )
         for symbol in symbols
         for at, character in enumerate(symbol.text[:8])
         for other in _MISHEARD.get(character, "")

@@ -11,9 +11,25 @@ from .language.spelling import by_character, letters_at, symbols_at
 from .name import like
 
 _ADDRESS = re.compile(r"[a-z0-9_%+'-]+(?:\.[a-z0-9_%+'-]+)*@(?:[a-z0-9]+(?:-+[a-z0-9]+)*\.)+[a-z]{2,}")
-_MARKS = {"at": "@", "@": "@", "dot": ".", "point": ".", "period": ".", "underscore": "_", "dash": "-", "hyphen": "-", "plus": "+", "+": "+"}
-_INTRO = Pattern(r"(?:e )?(?:e?mail|address)(?: address)?(?: is| to| should be| its| me at)?|(?:reach|contact) me (?:at|on)")
-_ASIDE = Pattern(r"all (?:one word|lower case|lowercase)|no spaces?|thats|spelled|spelt|um|uh|er|the (?:number|letter)", figures=False)
+_MARKS = {
+    "at": "@",
+    "@": "@",
+    "dot": ".",
+    "point": ".",
+    "period": ".",
+    "underscore": "_",
+    "dash": "-",
+    "hyphen": "-",
+    "plus": "+",
+    "+": "+",
+}
+_INTRO = Pattern(
+    r"(?:e )?(?:e?mail|address)(?: address)?(?: is| to| should be| its| me at)?|(?:reach|contact) me (?:at|on)"
+)
+_ASIDE = Pattern(
+    r"all (?:one word|lower case|lowercase)|no spaces?|thats|spelled|spelt|um|uh|er|the (?:number|letter)",
+    figures=False,
+)
 _FAMILIAR = ("gmail", "yahoo", "outlook", "hotmail", "icloud", "com", "org", "net", "edu")
 
 
@@ -35,7 +51,11 @@ class EmailKind(Kind):
                 yield Mention(*((start, end) if heard is speech else (0, len(speech))), text)
                 return
         start, end, text = _spoken(speech, context.asked)
-        if text and context.asked and (context.parts or re.search("[@._]", text) or letters_at(speech, start)[1] == end):
+        if (
+            text
+            and context.asked
+            and (context.parts or re.search("[@._]", text) or letters_at(speech, start)[1] == end)
+        ):
             yield Mention(start, end, text, Sure.LIKELY)
 
     def resolve(self, mentions: list[Mention], speech: Speech, context: Context) -> Reading | None:
@@ -67,7 +87,9 @@ def _aloud(address: str, *, spelled: bool) -> str:
 
 def _spoken(speech: Speech, asked: bool) -> tuple[int, int, str]:
     """The tokens that make up an address, and its text so far."""
-    start = max((match.end for match in speech.find(_INTRO) if speech.at(match.start - 1) not in ("at", "g", "hot")), default=0)
+    start = max(
+        (match.end for match in speech.find(_INTRO) if speech.at(match.start - 1) not in ("at", "g", "hot")), default=0
+    )
     if not (start or asked) and "dot" in speech.words:
         # Unannounced, the address reaches back only as far as its pieces are joined.
         start = max(i for i, word in enumerate(speech.words) if word in ("at", "@")) - 1

@@ -66,7 +66,11 @@ class Directory(Generic[T]):
     def _near(self, word: str) -> dict[str, float]:
         from rapidfuzz import distance, process
 
-        spelled = process.extract(word, self._vocabulary, scorer=distance.JaroWinkler.similarity, score_cutoff=0.85, limit=40)
-        sounded = process.extract(_sound(word), self._sounds, scorer=distance.Indel.normalized_similarity, score_cutoff=0.85, limit=200)
+        spelled = process.extract(
+            word, self._vocabulary, scorer=distance.JaroWinkler.similarity, score_cutoff=0.85, limit=40
+        )
+        sounded = process.extract(
+            _sound(word), self._sounds, scorer=distance.Indel.normalized_similarity, score_cutoff=0.85, limit=200
+        )
         known = {self._vocabulary[index] for _, _, index in (*spelled, *sounded)}
         return {other: score for other in known if (score := likeness(word, other)) >= 0.7}

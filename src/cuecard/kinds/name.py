@@ -49,8 +49,15 @@ class NameKind(Kind):
         if not (context.asked and context.alternatives) or spelled:
             return mentions
         # Of the recogniser's guesses, take the likeliest name: "Claire Green" over "clear green".
-        heard = [without_overlaps(mentions), *(without_overlaps(_names_in(other, context)) for other in context.alternatives)]
-        ranked = [(_oddness(found[-1].data) + LATER_GUESS * min(rank, 1) + 0.3 * rank, rank) for rank, found in enumerate(heard) if found]
+        heard = [
+            without_overlaps(mentions),
+            *(without_overlaps(_names_in(other, context)) for other in context.alternatives),
+        ]
+        ranked = [
+            (_oddness(found[-1].data) + LATER_GUESS * min(rank, 1) + 0.3 * rank, rank)
+            for rank, found in enumerate(heard)
+            if found
+        ]
         best = min(ranked)[1] if ranked else 0
         return [Mention(0, len(speech), heard[best][-1].data, Sure.BARE)] if best else mentions
 
@@ -87,7 +94,9 @@ def _oddness(name: str) -> float:
     first, *rest = (re.sub(r"\W", "", fold(word)) for word in name.split())
     ranks = [lexicon().given.get(first), lexicon().surnames.get(rest[-1]) if rest else None]
     unlisted = [13 if word is None or is_ordinary(word) else 10.5 for word in (first, rest[-1] if rest else None)]
-    return sum(math.log(rank + 100) if rank else odd for rank, odd in zip(ranks, unlisted, strict=True)) + 2 * (len(rest) > 1)
+    return sum(math.log(rank + 100) if rank else odd for rank, odd in zip(ranks, unlisted, strict=True)) + 2 * (
+        len(rest) > 1
+    )
 
 
 def _part(speech: Speech, mention: Mention) -> str:
@@ -127,11 +136,17 @@ def _run(speech: Speech, start: int, *, lenient: bool = False) -> int:
             initial = len(speech.words[end - 1]) == 1 or speech.words[end - 1] in _TITLES
             joined = speech.text[token.start - 1] == "-"
             last = end + 1 == len(speech) and lenient and end == start + 1
-            if (token.pause and not initial and not (lenient and len(speech) == 2 and _unusual(word))) or len(letters_at(speech, end)[0]) > 2:
+            if (token.pause and not initial and not (lenient and len(speech) == 2 and _unusual(word))) or len(
+                letters_at(speech, end)[0]
+            ) > 2:
                 break
             middle = (len(word) == 1 or word in _PARTICLES) and _may_be_name(speech, end + 1)
             # Past two words, only something that can be nothing else still belongs to the name.
-            fits = _looks_like_name(word) if end - start < 2 or initial else _unusual(word) or speech.pauses_at(end + 1) and _looks_like_name(word)
+            fits = (
+                _looks_like_name(word)
+                if end - start < 2 or initial
+                else _unusual(word) or (speech.pauses_at(end + 1) and _looks_like_name(word))
+            )
             if not (joined or last or middle or fits or _capitalised(speech, end)):
                 break
             if word in _ALSO_NAMES and not speech.pauses_at(end + 1):
@@ -196,11 +211,17 @@ def _answers(speech: Speech, start: int, end: int, whole: bool) -> bool:
     """Whether words could be the answer to "What's your name?". "Blue banana" and "I'm running late" are not."""
     words = speech.words[start:end]
     if words[0] in lexicon().given:
-        return whole or len(words) > 1 or _unusual(words[0]) or speech.pauses_at(end) or bool(letters_at(speech, end)[0])
+        return (
+            whole or len(words) > 1 or _unusual(words[0]) or speech.pauses_at(end) or bool(letters_at(speech, end)[0])
+        )
     if any(map(_unusual, words)):
         return whole or speech.pauses_at(end) or all(map(_unusual, words))
-    return whole and start == 0 and end == len(speech) and all(word in lexicon().surnames for word in words[-1:]) and (
-        len(words) == 1 or words[0] in lexicon().surnames or words[0] in _TITLES
+    return (
+        whole
+        and start == 0
+        and end == len(speech)
+        and all(word in lexicon().surnames for word in words[-1:])
+        and (len(words) == 1 or words[0] in lexicon().surnames or words[0] in _TITLES)
     )
 
 
@@ -235,7 +256,10 @@ def _merge(name: str, letters: str) -> str:
     """Put a spelling in place of the word, or of all the words, that it is most like."""
     words = name.split()
     plain = [re.sub(r"\W", "", fold(word)) for word in words]
-    options = [(like(letters, word), [*words[:i], _restyled(words[i], letters), *words[i + 1 :]]) for i, word in enumerate(plain)]
+    options = [
+        (like(letters, word), [*words[:i], _restyled(words[i], letters), *words[i + 1 :]])
+        for i, word in enumerate(plain)
+    ]
     if len(words) == 2:
         for cut in range(2, len(letters) - 1):
             score = (like(letters[:cut], plain[0]) + like(letters[cut:], plain[1])) / 2

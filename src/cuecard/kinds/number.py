@@ -35,7 +35,9 @@ _PARTY_OF = re.compile(
     r"\b(?:(?:party|group|table|family|total|size) (?:of|is|to|for|will be)|for(?: the| us| just| only| about)?"
     r"|we(?: are|re| have| will be)|there(?: are|s| is| will be|ll be)|seats?|us|fit)(?: now| only| just)?$"
 )
-_ALONE = Pattern(r"(?:just|only)(?: for| be| going to be)? (?:me|myself)(?! and| plus| with)|(?:by|table for) myself|on my own|alone|solo")
+_ALONE = Pattern(
+    r"(?:just|only)(?: for| be| going to be)? (?:me|myself)(?! and| plus| with)|(?:by|table for) myself|on my own|alone|solo"
+)
 
 
 def amount(match: Match) -> Decimal:
@@ -103,7 +105,11 @@ class NumberKind(Kind):
             some = speech.at(end + 2) in ("is", "has", "needs") or speech.at(end + 1) == "them"  # "one of us is vegan"
             return Mention(start - (speech.at(start - 1) == "the"), end, value, Sure.BARE if some else Sure.CERTAIN)
         timed = speech.at(end) == "at" and before.endswith("for")  # "for 2 at noon"
-        if speech.noun_at(end) and speech.at(end) not in _DATES and speech.at(end) not in ("total", "outside", "inside", "ish"):
+        if (
+            speech.noun_at(end)
+            and speech.at(end) not in _DATES
+            and speech.at(end) not in ("total", "outside", "inside", "ish")
+        ):
             # "18 months" may answer "How many years?", but it is not 18 of them.
             return Mention(start, end, value, Sure.BARE) if speech.at(end)[-1] != "s" else None
         named = re.search(r"(\w+)(?: is| of| to| at| are)?(?: about| around| now)?$", before)
@@ -111,7 +117,12 @@ class NumberKind(Kind):
         if self.counts_people and re.search(r"\b(?:party|table|group) (?:of|for)$", before) and number < 100:
             return Mention(start, end, value)
         if led or (self.counts_people and number < 100 and _PARTY_OF.search(before)):
-            return Mention(start, end, value, Sure.BARE if before.endswith("for") and not (led or timed or _booked(speech)) else Sure.LIKELY)
+            return Mention(
+                start,
+                end,
+                value,
+                Sure.BARE if before.endswith("for") and not (led or timed or _booked(speech)) else Sure.LIKELY,
+            )
         return Mention(start, end, value, Sure.BARE)
 
     def _value(self, number: Decimal) -> Decimal | int | Reading:
@@ -135,16 +146,24 @@ def _head_counts(speech: Speech, context: Context) -> Iterator[Mention]:
     for match in speech.find(_PARTY):
         said = match.found[0]
         members = [m for m in re.split(r",|\b(?:and|plus|with)\b|[&+]|(?<!of) (?=my )", said) if m.strip()]
-        if members[-1].strip() == "i" and (speech.noun_at(match.end) or speech.at(match.end) in _VERBS) and len(members) > 1:
+        if (
+            members[-1].strip() == "i"
+            and (speech.noun_at(match.end) or speech.at(match.end) in _VERBS)
+            and len(members) > 1
+        ):
             members.pop()  # "4 people and I would like..."
-            match = match._replace(end=match.end - 1 - (speech.at(match.end - 2) == "and"))
+            match.end -= 1 + (speech.at(match.end - 2) == "and")
             if not any(re.search(r"\d", member) for member in members):
                 members.append("i")
-        total = sum(int((re.findall(r"\d+", m) or [1])[0]) * (2 if re.search("couple|parents", m) else 1) for m in members)
+        total = sum(
+            int((re.findall(r"\d+", m) or [1])[0]) * (2 if re.search("couple|parents", m) else 1) for m in members
+        )
         if re.search(r"\d (?:more|other)", said) and len(members) == 1:
             if context.current is not None:
                 yield Mention(match.start, match.end, context.current + total)
-        elif len(members) > 1 or (re.search(r"\d", said) and not re.search(r"\b(?:my|our|kids?|child|children)\b", said)):
+        elif len(members) > 1 or (
+            re.search(r"\d", said) and not re.search(r"\b(?:my|our|kids?|child|children)\b", said)
+        ):
             yield Mention(match.start, match.end, total)
         elif said not in ("i", "me") or len(speech) == 1:
             yield Mention(match.start, match.end, total, Sure.BARE)

@@ -27,7 +27,11 @@ class PhoneKind(Kind):
         for start, end, digits in _runs(speech):
             announced = len(digits) > 5 and speech.has(_ABOUT_A_PHONE)
             # Asked for a phone number, "5:06" is three digits and no time.
-            sure = Sure.CERTAIN if context.asked and not speech.noun_at(end) and speech.at(start - 1) != "at" else Sure.BARE
+            sure = (
+                Sure.CERTAIN
+                if context.asked and not speech.noun_at(end) and speech.at(start - 1) != "at"
+                else Sure.BARE
+            )
             yield Mention(start, end, digits, Sure.LIKELY if announced and sure == Sure.BARE else sure)
 
     def resolve(self, mentions: list[Mention], speech: Speech, context: Context) -> Reading | None:

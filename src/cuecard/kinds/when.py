@@ -83,7 +83,9 @@ class Draft:
 class WhenKind(WithinHours):
     def find(self, speech: Speech, context: Context) -> list[Mention]:
         known = self._known(context)
-        mentions = find_days(speech, Outlook(context, "future", known.days if context.current or context.parts else None))
+        mentions = find_days(
+            speech, Outlook(context, "future", known.days if context.current or context.parts else None)
+        )
         mentions += find_clocks(speech, context)
         mentions += [Mention(m.start, m.end, DAY_PARTS[part_name(m)]) for m in speech.find(DAY_PART)]
         mentions += [Mention(m.start, m.end, ALL_DAY, Sure.LIKELY) for m in speech.find(_ANY_TIME)]
@@ -122,7 +124,9 @@ class WhenKind(WithinHours):
             drafts = [replace(said, days=Days(day, day)) for day in days.options]
             options = [when for draft in drafts if (when := self._build(draft, context).value)]
             unfinished = replace(said, days=None).dump()
-            return Reading(options=options) if options else Reading(problem=days.problem or "which_day", parts=unfinished)
+            return (
+                Reading(options=options) if options else Reading(problem=days.problem or "which_day", parts=unfinished)
+            )
         reading = self._build(replace(said, days=days or known.days), context)
         current, value = context.current, reading.value
         reading.refines = bool(current and (days is None or (value and value.start in current))) and not current.exact
@@ -136,7 +140,9 @@ class WhenKind(WithinHours):
             ruled_out = [m.data for m in mentions if isinstance(m.data, Hours) and m.rejected]
             if ruled_out and not parts:
                 out = ruled_out[-1]
-                return Draft(daily=Hours(out.end, ALL_DAY.end) if out.start.hour < 11 else Hours(ALL_DAY.start, out.start))
+                return Draft(
+                    daily=Hours(out.end, ALL_DAY.end) if out.start.hour < 11 else Hours(ALL_DAY.start, out.start)
+                )
             if parts and known.clock and len(known.clock) > 1:
                 return Draft(clock=narrow(known.clock, parts[-1]))
             return Draft(daily=None if parts[-1] == ALL_DAY else parts[-1]) if parts else None
@@ -184,8 +190,14 @@ class WhenKind(WithinHours):
                     return Reading(problem="time_skipped", detail={"time": say_time(time)}, parts=retry)
                 continue
             # Fixed offsets, because Python calls the two halves of a repeated hour equal.
-            moments += [moment.astimezone(dt.timezone(moment.utcoffset() or dt.timedelta())) for moment in (first, second)]
-        coming = [When(start=moment, end=moment) for moment in moments if moment >= context.now.replace(second=0, microsecond=0)]
+            moments += [
+                moment.astimezone(dt.timezone(moment.utcoffset() or dt.timedelta())) for moment in (first, second)
+            ]
+        coming = [
+            When(start=moment, end=moment)
+            for moment in moments
+            if moment >= context.now.replace(second=0, microsecond=0)
+        ]
         if not coming:
             return Reading(problem="in_the_past", parts=retry if day >= context.today else None)
         reading = one_of(coming)
@@ -281,7 +293,11 @@ def _days(mentions: list[Mention], speech: Speech, today: dt.date, known: Days |
     elif (bound := _bound(speech, last)) and not (days.first < days.last and speech.at(last.start - 1) == "from"):
         strict = dt.timedelta(speech.at(last.start - 1) in ("after", "before", "than") and not last.rejected)
         first = (days.last if strict else days.first) + strict
-        days = Days(first, first + HORIZON) if bound == "from" else Days(today, (days.first if strict else days.last) - strict)
+        days = (
+            Days(first, first + HORIZON)
+            if bound == "from"
+            else Days(today, (days.first if strict else days.last) - strict)
+        )
     return _avoiding(days, ruled_out, today) if ruled_out and days.first < days.last else days
 
 
@@ -308,7 +324,9 @@ def _say(when: When, *, month_first: bool) -> str:
     if when.daily is None:
         return days
     start, end = when.daily
-    part = next((name for name, hours in DAY_PARTS.items() if hours == when.daily and name.endswith(("ing", "noon"))), "")
+    part = next(
+        (name for name, hours in DAY_PARTS.items() if hours == when.daily and name.endswith(("ing", "noon"))), ""
+    )
     if part and part != "first thing":
         return f"{days} in the {part}"
     if start == end:

@@ -33,7 +33,9 @@ class MiniLM:
             definition = Tokenizer.from_file(tokenizer)
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         except Exception as error:
-            raise EncoderError(f"The encoder in {Path(tokenizer).parent} is damaged. Delete it and fetch it again.") from error
+            raise EncoderError(
+                f"The encoder in {Path(tokenizer).parent} is damaged. Delete it and fetch it again."
+            ) from error
         definition.padding = None
         self._tokenizer = definition.compile()
 

@@ -14,7 +14,9 @@ try:
     from pydantic_ai.models import ModelRequestParameters, infer_model
     from pydantic_ai.output import OutputObjectDefinition
 except ImportError as error:
-    raise ModelError("The slow model, tools and native providers need Cuecard's `ai` extra: pip install '.[ai]'") from error
+    raise ModelError(
+        "The slow model, tools and native providers need Cuecard's `ai` extra: pip install '.[ai]'"
+    ) from error
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model as Provided
@@ -30,12 +32,18 @@ class Native:
     async def stream(self, prompt: Prompt) -> AsyncGenerator[str, None]:
         parameters = ModelRequestParameters()
         if prompt.schema and self._model.profile.get("supports_json_schema_output"):
-            parameters = ModelRequestParameters(output_mode="native", output_object=OutputObjectDefinition(prompt.schema, name="turn"))
-        async with model_request_stream(self._model, messages_of(prompt), model_request_parameters=parameters) as events:
+            parameters = ModelRequestParameters(
+                output_mode="native", output_object=OutputObjectDefinition(prompt.schema, name="turn")
+            )
+        async with model_request_stream(
+            self._model, messages_of(prompt), model_request_parameters=parameters
+        ) as events:
             async for event in events:
                 if isinstance(event, pydantic_ai.PartStartEvent) and isinstance(event.part, pydantic_ai.TextPart):
                     yield event.part.content
-                elif isinstance(event, pydantic_ai.PartDeltaEvent) and isinstance(event.delta, pydantic_ai.TextPartDelta):
+                elif isinstance(event, pydantic_ai.PartDeltaEvent) and isinstance(
+                    event.delta, pydantic_ai.TextPartDelta
+                ):
                     yield event.delta.content_delta
             if (reason := events.finish_reason) in ("length", "content_filter"):
                 raise ModelError(f"The model gave no whole answer: {reason}")
@@ -60,7 +68,9 @@ def provided(model: Any) -> "Provided":
         from pydantic_ai.models.openai import OpenAIChatModel
         from pydantic_ai.providers.openai import OpenAIProvider
 
-        return OpenAIChatModel(model.name, provider=OpenAIProvider(base_url=model.base_url, api_key=model.api_key or "none"))
+        return OpenAIChatModel(
+            model.name, provider=OpenAIProvider(base_url=model.base_url, api_key=model.api_key or "none")
+        )
     if not isinstance(model, str | pydantic_ai.models.Model):
         raise ModelError(f"{type(model).__name__} cannot call tools. Use a model's name, OpenAI(...) or Native(...).")
     try:

@@ -37,7 +37,11 @@ class Provenance:
 
     def invented(self, data: Any) -> list[str]:
         """The ids in a model's arguments or result that no tool gave it."""
-        return [f"{name}={value}" for name, value in _leaves(data) if _ID.search(name) and not self._knows(_entity(name), str(value))]
+        return [
+            f"{name}={value}"
+            for name, value in _leaves(data)
+            if _ID.search(name) and not self._knows(_entity(name), str(value))
+        ]
 
     def _knows(self, entity: str, value: str) -> bool:
         return any(entity.endswith(known) or known.endswith(entity) for known in self._seen.get(value, ()))

@@ -84,7 +84,13 @@ class Toolbox:
             return lambda arguments, key: toolset.direct_call_tool(name, arguments, metadata={"idempotency_key": key})
 
         return [
-            self._fenced(name, offered[name].description, offered[name].input_schema, performer(name), writes=name in server.writes)
+            self._fenced(
+                name,
+                offered[name].description,
+                offered[name].input_schema,
+                performer(name),
+                writes=name in server.writes,
+            )
             for name in dict.fromkeys([*server.reads, *server.writes])
             if self.may_write or name not in server.writes
         ]
@@ -147,7 +153,13 @@ async def produce(model: Any, producer: Producer[Any], arguments: dict[str, Any]
         # Just inside the job's own limit, so that a run that wrote nothing can say so.
         async with asyncio.timeout(producer.timeout * 0.98), AsyncExitStack() as stack:
             tools = await toolbox.open(producer.tools, stack)
-            agent = pydantic_ai.Agent(model, instructions=[producer.instructions, _RULES], tools=tools, output_type=producer.returns, retries=3)
+            agent = pydantic_ai.Agent(
+                model,
+                instructions=[producer.instructions, _RULES],
+                tools=tools,
+                output_type=producer.returns,
+                retries=3,
+            )
 
             @agent.output_validator
             async def only_known_ids(output: Any) -> Any:
@@ -165,7 +177,9 @@ async def produce(model: Any, producer: Producer[Any], arguments: dict[str, Any]
         raise
 
 
-async def talk_with_tools(model: Any, prompt: Prompt, tools: Sequence[Tool], bound: dict[str, Any], key: str) -> tuple[str, str, int]:
+async def talk_with_tools(
+    model: Any, prompt: Prompt, tools: Sequence[Tool], bound: dict[str, Any], key: str
+) -> tuple[str, str, int]:
     """One answer in an open conversation, what its tools returned, and how many model calls it took."""
     toolbox = Toolbox(bound, key)
     async with AsyncExitStack() as stack:

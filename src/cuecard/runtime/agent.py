@@ -99,7 +99,13 @@ class Agent:
     async def waits(self) -> list[Waiting]:
         """What is waiting for a person or another system."""
         return [
-            Waiting(journal.id, wait.name, wait.id, masked(wait.flow.data, secrets_in(self.graph, state)), wait.step.deadline)
+            Waiting(
+                journal.id,
+                wait.name,
+                wait.id,
+                masked(wait.flow.data, secrets_in(self.graph, state)),
+                wait.step.deadline,
+            )
             for journal in await self._busy()
             if (state := journal.state)
             for wait in jobs.waits(state)
@@ -148,7 +154,9 @@ class Agent:
     async def close(self) -> None:
         """Let commits finish, and cancel look-ups. They run again when their conversations resume."""
         self.closed = True
-        await asyncio.gather(*(commit for machine in list(self._machines.values()) for commit in machine.stop()), return_exceptions=True)
+        await asyncio.gather(
+            *(commit for machine in list(self._machines.values()) for commit in machine.stop()), return_exceptions=True
+        )
         for task in (rest := list(self._tasks)):
             task.cancel()
         await asyncio.gather(*rest, return_exceptions=True)

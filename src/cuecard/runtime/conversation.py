@@ -39,7 +39,9 @@ class Conversation:
             await self._open(reask=True)
             return await self._reply(None, wait)
 
-    async def turn(self, text: str, *, id: str | None = None, alternatives: Sequence[str] = (), wait: bool = False) -> Reply:
+    async def turn(
+        self, text: str, *, id: str | None = None, alternatives: Sequence[str] = (), wait: bool = False
+    ) -> Reply:
         """Answer the caller. A repeated `id` gets the stored reply. `wait` includes the results of slow jobs."""
         return await self._turn(self._utterance(text, alternatives, id), wait)
 
@@ -63,7 +65,9 @@ class Conversation:
         async with self._machine.speaking:
             return await self._already(proposal.utterance) or await self._keep(proposal, wait)
 
-    async def handle_input(self, text: str, *, id: str | None = None, alternatives: Sequence[str] = ()) -> Reply | Prompt:
+    async def handle_input(
+        self, text: str, *, id: str | None = None, alternatives: Sequence[str] = ()
+    ) -> Reply | Prompt:
         """The finished reply, or a prompt for your own model, whose answer goes to `handle_decision`."""
         utterance, machine = self._utterance(text, alternatives, id), self._machine
         async with machine.speaking:
@@ -137,7 +141,9 @@ class Conversation:
         await self._stored()
         return await self._journal.history()
 
-    async def fork(self, at: int, *, values: Mapping[str, Any] | None = None, id: str | None = None, writes: bool = False) -> "Conversation":
+    async def fork(
+        self, at: int, *, values: Mapping[str, Any] | None = None, id: str | None = None, writes: bool = False
+    ) -> "Conversation":
         """A new conversation from checkpoint `at`, with `values` changed as if the caller had corrected them.
 
         A write that the original made is never repeated: the fork gets its recorded result. Other writes
@@ -180,12 +186,23 @@ class Conversation:
         async with machine.writing:
             await self._journal.load()
         first, machine.resumed, state = not machine.resumed, True, self._journal.state
-        if state and state.agent != agent.graph.name and state.graph != agent.graph.plan.fingerprint and not any(flow.entry in agent.graph.nodes for flow in state.stack):
+        if (
+            state
+            and state.agent != agent.graph.name
+            and state.graph != agent.graph.plan.fingerprint
+            and not any(flow.entry in agent.graph.nodes for flow in state.stack)
+        ):
             machine.resumed = False
-            raise InputError(f"The conversation {self.id!r} belongs to the agent {state.agent!r}. Use another id or store.")
+            raise InputError(
+                f"The conversation {self.id!r} belongs to the agent {state.agent!r}. Use another id or store."
+            )
         if state is None:
             await machine.apply(Opened(agent.now(), agent.new_id(), self._caller))
-        elif (orphaned := first and bool(jobs.wanted(state)) and not machine.running) or state.graph != agent.graph.plan.fingerprint or (reask and not state.ended):
+        elif (
+            (orphaned := first and bool(jobs.wanted(state)) and not machine.running)
+            or state.graph != agent.graph.plan.fingerprint
+            or (reask and not state.ended)
+        ):
             await machine.apply(Resumed(agent.now(), orphaned))
         machine.set_timer()
 
@@ -239,9 +256,18 @@ class Conversation:
                 request = (utterance.id, proposal.reply.as_dict()) if utterance.id else None
                 heard = HIDDEN if proposal.private else utterance.text.encode(errors="replace").decode()
                 try:
-                    await machine.keep(proposal.event, proposal.state, proposal.effects, request=request, heard=heard, reader=utterance.trace.reader)
+                    await machine.keep(
+                        proposal.event,
+                        proposal.state,
+                        proposal.effects,
+                        request=request,
+                        heard=heard,
+                        reader=utterance.trace.reader,
+                    )
                 except Conflict:
-                    if not await self._journal.load() or (utterance.id and await self._agent.store.reply_to(self.id, utterance.id)):
+                    if not await self._journal.load() or (
+                        utterance.id and await self._agent.store.reply_to(self.id, utterance.id)
+                    ):
                         return None
                 else:
                     utterance.trace.timings["store"] = time.perf_counter() - started

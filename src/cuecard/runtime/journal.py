@@ -44,7 +44,9 @@ class Journal:
             self.unsaid.append((Say(question.line, asks=True), False))
         return True
 
-    async def append(self, event: Event, state: Checkpoint, effects: list[Effect], *, request: Request | None = None, **about: Any) -> None:
+    async def append(
+        self, event: Event, state: Checkpoint, effects: list[Effect], *, request: Request | None = None, **about: Any
+    ) -> None:
         """Store a step, with its commits, before any of its effects is carried out. Raises Conflict."""
         graph, before = self._graph, self.state
         old_secrets = secrets_in(graph, before) if before else []
@@ -118,4 +120,6 @@ def _moment(event: Event, state: Checkpoint, effects: list[Effect], says: list[S
 def _write(conversation: str, record: Record, now: dt.datetime, secrets: list[Any]) -> Write:
     commit = record.commit
     arguments, result = masked(commit.arguments, secrets), masked(commit.result, secrets)
-    return Write(conversation, commit.key, task_of(commit.job), commit.job, arguments, commit.status, result, now.isoformat())
+    return Write(
+        conversation, commit.key, task_of(commit.job), commit.job, arguments, commit.status, result, now.isoformat()
+    )

@@ -75,12 +75,18 @@ class Machine:
                     task.cancel()
                     notify(hooks, "on_job", self.id, JobUpdate(job.task, "cancelled"))
                 case Fault():
-                    report(effect.message, effect.error, Scene(self.agent.graph, before if state.ended and before else state, event.now))
+                    report(
+                        effect.message,
+                        effect.error,
+                        Scene(self.agent.graph, before if state.ended and before else state, event.now),
+                    )
                 case Entered():
                     notify(hooks, "on_node", self.id, effect.node)
                 case Changed():
                     notify(hooks, "on_change", self.id, effect)
-        if isinstance(event, Waited) or not (before and before.question and before.question.kind == "job" and not before.holds):
+        if isinstance(event, Waited) or not (
+            before and before.question and before.question.kind == "job" and not before.holds
+        ):
             self._hold_at = None
         self.set_timer()
         self._moved.set()
@@ -105,7 +111,11 @@ class Machine:
             try:
                 return await self.apply(event())
             except StoreError as error:
-                log.error("%s%s", error, " Trying again." if pause else " The job is taken up again when the conversation resumes.")
+                log.error(
+                    "%s%s",
+                    error,
+                    " Trying again." if pause else " The job is taken up again when the conversation resumes.",
+                )
                 await asyncio.sleep(pause or 0)
         return None
 
@@ -120,9 +130,11 @@ class Machine:
             self._hold_at = self._hold_at or loop.time() + (HOLD_AGAIN if state.holds else first)
             delays.append(self._hold_at - loop.time())
         elsewhere = waits or (question and question.kind == "job" and question.key not in self.running)
-        polls = bool(self.followers and elsewhere) and POLL < min(delays, default=POLL + 1)
+        polls = bool(self.followers and elsewhere) and min(delays, default=POLL + 1) > POLL
         if (delays or polls) and not self.agent.closed:
-            self._timer = loop.call_later(POLL if polls else min(delays), lambda: self.agent.spawn(self._wake(state.number, polls)))
+            self._timer = loop.call_later(
+                POLL if polls else min(delays), lambda: self.agent.spawn(self._wake(state.number, polls))
+            )
 
     async def _wake(self, number: int, polls: bool) -> None:
         if polls:
@@ -150,7 +162,9 @@ class Machine:
                 if self.followers and self.journal.unsaid and self.has_something_to_say():
                     await self.reply(prompted=False)
 
-    async def reply(self, proposal: Proposal | None = None, *, prompted: bool = True, each: Callable[[str], None] | None = None) -> Reply:
+    async def reply(
+        self, proposal: Proposal | None = None, *, prompted: bool = True, each: Callable[[str], None] | None = None
+    ) -> Reply:
         """All that has not been said yet, as one reply. The caller holds `speaking`."""
         says, scene, fast = self.journal.take_unsaid(), self.scene(), self.agent.fast
         trace = proposal.utterance.trace if proposal else Trace()

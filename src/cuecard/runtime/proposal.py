@@ -42,7 +42,9 @@ class Proposal:
         self.utterance, self.scene, self.private = utterance, scene, understood.private
         consulted = trace.prompt is not None and trace.response is not None and not understood.settled
         self.decision = decide(trace.response, scene, understood) if consulted else Decision(understood.commands)
-        self.event = Heard(scene.now, self.decision.commands, utterance.seen, self.decision.next_field, self.decision.suggestions)
+        self.event = Heard(
+            scene.now, self.decision.commands, utterance.seen, self.decision.next_field, self.decision.suggestions
+        )
         self.state: Checkpoint
         self.effects: list[Effect]
         self.state, self.effects = step(scene.graph, scene.state, self.event)
@@ -54,4 +56,9 @@ class Proposal:
     def reply(self) -> Reply:
         message = " ".join(effect.line.text for effect in self.effects if isinstance(effect, Say))
         trace = self.utterance.trace
-        return Reply.of(Scene(self.scene.graph, self.state, self.scene.now), message, model_calls=int(trace.prompt is not None), trace=trace)
+        return Reply.of(
+            Scene(self.scene.graph, self.state, self.scene.now),
+            message,
+            model_calls=int(trace.prompt is not None),
+            trace=trace,
+        )

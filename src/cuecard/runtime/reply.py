@@ -45,7 +45,9 @@ class Reply:
         state, flow = scene.state, scene.flow
         field = None if state.ended else scene.question.field
         node = flow.visit.node if flow else None
-        return cls(message, field, scene.suggestions, scene.is_ready, scene.values, node, state.ended, state.transfer, **more)
+        return cls(
+            message, field, scene.suggestions, scene.is_ready, scene.values, node, state.ended, state.transfer, **more
+        )
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in CONTRACT}

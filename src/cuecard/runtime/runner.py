@@ -54,7 +54,9 @@ class Runner:
                 return earlier
             return "done", await self._with_retries(job, job.id if job.commit else f"{scene.state.nonce}-{job.id}")
         except Unavailable as error:
-            log.info("The task %s is unavailable: %s", job.task, masked(str(error), secrets_in(self._graph, scene.state)))
+            log.info(
+                "The task %s is unavailable: %s", job.task, masked(str(error), secrets_in(self._graph, scene.state))
+            )
             return "unavailable", None
         except (Exception, asyncio.CancelledError) as error:
             if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
@@ -112,7 +114,9 @@ class Runner:
         calls.append(None)
         if node.tools:
             async with asyncio.timeout(TALK_TIMEOUT):
-                talk = self._tool_loop.talk_with_tools(self._talker, prompt, node.tools, job.arguments["values"], job.id)
+                talk = self._tool_loop.talk_with_tools(
+                    self._talker, prompt, node.tools, job.arguments["values"], job.id
+                )
                 answer, looked_up, count = await self._isolated(talk)
             calls += [None] * (count - 1)
         else:

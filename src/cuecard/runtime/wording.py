@@ -43,7 +43,9 @@ def may_stand_for(wording: str, line: Line, scene: Scene, *, free: bool = False)
 def _models_question(proposal: Proposal, scene: Scene) -> str | None:
     """The reply that came with the extraction, if the graph arrived where the card said it would."""
     decision, question, node = proposal.decision, scene.question, scene.node
-    arrived = question.kind == "field" and question.field == decision.next_field and scene.flow and not scene.flow.reopened
+    arrived = (
+        question.kind == "field" and question.field == decision.next_field and scene.flow and not scene.flow.reopened
+    )
     if not (arrived and node and node is proposal.scene.node and scene.flow and not scene.flow.visit.halt):
         return None
     leads = node.lead == "model"

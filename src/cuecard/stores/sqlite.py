@@ -41,7 +41,9 @@ def open_store(place: str | os.PathLike[str] | None) -> "SQLiteStore":
     if text in ("memory", ":memory:", "memory://"):
         return SQLiteStore(":memory:")
     if "://" in text:
-        raise StoreError(f"There is no store for {text.partition('://')[0]}:// addresses. Give a file's path, or 'memory'.")
+        raise StoreError(
+            f"There is no store for {text.partition('://')[0]}:// addresses. Give a file's path, or 'memory'."
+        )
     return SQLiteStore(Path(text).expanduser())
 
 
@@ -108,11 +110,17 @@ class SQLiteStore:
             execute, id = self._db.execute, entry.conversation
             execute("INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?)", entry)
             if previous:
-                execute("UPDATE checkpoints SET checkpoint = ? WHERE conversation = ? AND number = ?", (previous, id, entry.number - 1))
+                execute(
+                    "UPDATE checkpoints SET checkpoint = ? WHERE conversation = ? AND number = ?",
+                    (previous, id, entry.number - 1),
+                )
             if request:
                 execute("INSERT INTO requests VALUES (?, ?, ?)", (id, *request))
             if busy is not None:
-                execute("INSERT OR IGNORE INTO busy VALUES (?)" if busy else "DELETE FROM busy WHERE conversation = ?", (id,))
+                execute(
+                    "INSERT OR IGNORE INTO busy VALUES (?)" if busy else "DELETE FROM busy WHERE conversation = ?",
+                    (id,),
+                )
             for write in writes:
                 execute(
                     "INSERT INTO writes VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
@@ -125,7 +133,9 @@ class SQLiteStore:
 
     async def delivered(self, conversation: str, number: int, request: tuple[str, str] | None = None) -> None:
         def work() -> None:
-            self._db.execute("UPDATE checkpoints SET delivered = 1 WHERE conversation = ? AND number = ?", (conversation, number))
+            self._db.execute(
+                "UPDATE checkpoints SET delivered = 1 WHERE conversation = ? AND number = ?", (conversation, number)
+            )
             if request:
                 self._db.execute("INSERT OR REPLACE INTO requests VALUES (?, ?, ?)", (conversation, *request))
 
@@ -149,7 +159,10 @@ class SQLiteStore:
         where = " AND ".join(f"{column} = ?" for column in filters) or "1"
         rows = await self._rows(f"SELECT * FROM writes WHERE {where} ORDER BY rowid", *filters.values())
         writes = [Write(*row) for row in rows]
-        return [w._replace(arguments=msgspec.json.decode(row[4]), result=msgspec.json.decode(row[6])) for w, row in zip(writes, rows, strict=True)]
+        return [
+            w._replace(arguments=msgspec.json.decode(row[4]), result=msgspec.json.decode(row[6]))
+            for w, row in zip(writes, rows, strict=True)
+        ]
 
     async def busy(self) -> list[str]:
         return [row[0] for row in await self._rows("SELECT conversation FROM busy")]

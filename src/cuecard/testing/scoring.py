@@ -49,12 +49,17 @@ def mark(case: dict[str, Any], heard: dict[str, Any]) -> list[Mark]:
         marks += [_value(name, case["want"].get(name), heard) for name in {**case["want"], **heard["values"]}]
     if "want_quotes" in case:
         wanted, given = case["want_quotes"], heard["quotes"]
-        marks += [Mark(name, wanted.get(name), given.get(name), _overlaps(name, wanted.get(name), given.get(name))) for name in {**wanted, **given}]
+        marks += [
+            Mark(name, wanted.get(name), given.get(name), _overlaps(name, wanted.get(name), given.get(name)))
+            for name in {**wanted, **given}
+        ]
     if "want_intent" in case:
         marks.append(Mark("intent", case["want_intent"], heard["intent"], case["want_intent"] == heard["intent"]))
     if "want_commit" in case:
         read_back = case.get("confirming") or {}
-        changed = heard["unclear"] or any(name in read_back and not _equal(value, read_back[name]) for name, value in heard["values"].items())
+        changed = heard["unclear"] or any(
+            name in read_back and not _equal(value, read_back[name]) for name, value in heard["values"].items()
+        )
         commits = heard["answer"] == "yes" and not changed
         marks.append(Mark("commit", case["want_commit"] or None, commits or None, commits == bool(case["want_commit"])))
     return [one for one in marks if one.wanted is not None or one.given is not None]
@@ -67,7 +72,11 @@ def _value(name: str, label: Any, heard: dict[str, Any]) -> Mark:
         return Mark(name, label, value, any(_equal(value, one) for one in [*accepted, label]))
     # Asking back is right only where the label itself allows two readings.
     readings = heard["unclear"].get(name, [])
-    fair = len(accepted) > 1 and len(readings) <= 2 and any(_equal(reading, one) for reading in readings for one in accepted)
+    fair = (
+        len(accepted) > 1
+        and len(readings) <= 2
+        and any(_equal(reading, one) for reading in readings for one in accepted)
+    )
     return Mark(name, label, readings if fair else None, fair)
 
 
@@ -79,7 +88,11 @@ def _equal(value: Any, label: Any) -> bool:
     if isinstance(value, dict) and isinstance(label, dict):
         return all(_equal(value.get(key), part) for key, part in label.items())
     if isinstance(value, list) or isinstance(label, list):
-        return isinstance(value, list) and isinstance(label, list) and sorted(map(_words, value)) == sorted(map(_words, label))
+        return (
+            isinstance(value, list)
+            and isinstance(label, list)
+            and sorted(map(_words, value)) == sorted(map(_words, label))
+        )
     given, wanted = (re.sub(r"(\d\d:\d\d):00", r"\1", str(one)) for one in (value, label))
     if all(re.fullmatch(r"-?\d+(?:\.\d+)?", one) for one in (given, wanted)) and "." in given + wanted:
         return float(given) == float(wanted)

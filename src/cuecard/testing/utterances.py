@@ -55,7 +55,11 @@ def _sets(commands: list[Command], scene: Scene) -> list[tuple[str | None, Set]]
         elif isinstance(command, Set):
             found.append((entry, command))
         elif isinstance(command, Either):
-            found += [(entry, Set(one.field, one.quote, options=one.options or [one.value])) for one in command.commands if isinstance(one, Set)]
+            found += [
+                (entry, Set(one.field, one.quote, options=one.options or [one.value]))
+                for one in command.commands
+                if isinstance(one, Set)
+            ]
     return found
 
 
@@ -71,7 +75,9 @@ def _scene(graph: Graph, case: dict[str, Any], now: dt.datetime) -> Scene:
     """A checkpoint at which the agent has just asked for these fields, or read these values back."""
     plan, asked, confirming = graph.plan, case.get("asked") or [], case.get("confirming")
     asked = [asked] if isinstance(asked, str) else asked
-    if not (isinstance(asked, list) and all(isinstance(name, str) for name in asked) and isinstance(confirming or {}, dict)):
+    if not (
+        isinstance(asked, list) and all(isinstance(name, str) for name in asked) and isinstance(confirming or {}, dict)
+    ):
         raise InputError('"asked" must be a list of field names, and "confirming" an object of values.')
     named = [*asked, *(confirming or {})]
     state = Checkpoint(format=FORMAT, number=0, agent=graph.name, graph=plan.fingerprint, nonce="", at=now)
@@ -80,16 +86,25 @@ def _scene(graph: Graph, case: dict[str, Any], now: dt.datetime) -> Scene:
     if entry is None:
         known = sorted({name for fields in plan.fields.values() for name in fields})
         unknown = next((name for name in named if name not in known), None)
-        raise InputError(f"The agent has no field {unknown!r}. {suggest(unknown, known)}" if unknown else "No one flow has all those fields.")
+        raise InputError(
+            f"The agent has no field {unknown!r}. {suggest(unknown, known)}"
+            if unknown
+            else "No one flow has all those fields."
+        )
     if not named and confirming is None and plan.start is None:
         return Scene(graph, state, now)
-    node = next((name for name in plan.flows[entry] if (form := plan.nodes[name].form) and named and named[0] in form.fields), entry)
+    node = next(
+        (name for name in plan.flows[entry] if (form := plan.nodes[name].form) and named and named[0] in form.fields),
+        entry,
+    )
     state.stack.append(flow := Flow(1, entry, [Visit(1, node, now)]))
     for name, value in (confirming or {}).items():
         try:
             flow.values[name] = Slot(plan.fields[entry][name].codec.dump(value))
         except ValidationError as error:
-            raise InputError(f'"confirming" has a value for {name} that does not fit: {error.errors()[0]["msg"]}.') from None
+            raise InputError(
+                f'"confirming" has a value for {name} that does not fit: {error.errors()[0]["msg"]}.'
+            ) from None
     kind = plan.fields[entry][asked[0]].kind if asked else None
     if confirming is not None:
         state.question = Question("consent", Line(""))

@@ -34,16 +34,22 @@ _DOUBT = phrase(
     r"for (?:my|our|his|her|a|two|both)(?! reference| records)|(?:with|see) (?:a |the )?doctor|(?:how|what) about|are you sure|as if|yeah right",
 )
 _INFORMATION = frozenset(
-    map(stem, """address number phone telephone contact location located directions rating rated review confirmation receipt
+    map(
+        stem,
+        """address number phone telephone contact location located directions rating rated review confirmation receipt
     reminder email text details information info name price cost website city digits specialty know tell park parking
-    reach find call offer provide services perform""".split())
+    reach find call offer provide services perform""".split(),
+    )
 )
 _REQUESTS = ("can", "could", "may", "would", "will", "give", "get", "send", "text", "email")
 _AGREEABLE = frozenset(
-    map(stem, """all everything look seem really very totally quite much appointment booking reservation order time date
+    map(
+        stem,
+        """all everything look seem really very totally quite much appointment booking reservation order time date
     detail information info plan need want go see there then thing made correctly please kindly appreciate help sir maam
     forward way also one say said like love nice think believe guess bye goodbye set make keep finally got what lot bunch
-    many all ll completely entirely permission instructed requested asked question guys book reserve schedule wanted sounds suit choice idea enough fit ahead happy glad pleased desire wish mean""".split())
+    many all ll completely entirely permission instructed requested asked question guys book reserve schedule wanted sounds suit choice idea enough fit ahead happy glad pleased desire wish mean""".split(),
+    )
 )
 
 Answer = Literal["yes", "no"]
@@ -62,7 +68,12 @@ def yes_or_no(sheet: Sheet, *, read_back: bool = False) -> Answer | None:
     # "The right one" and "a good dentist" are no answers.
     for match in yeses:
         sheet.mark(match.start, match.end)
-    yeses = [m for m in yeses if speech.at(m.start - 1) not in ("the", "a", "to", "not") or speech.at(m.end) in ("idea", "plan", "time", "choice")]
+    yeses = [
+        m
+        for m in yeses
+        if speech.at(m.start - 1) not in ("the", "a", "to", "not")
+        or speech.at(m.end) in ("idea", "plan", "time", "choice")
+    ]
     thanked = read_back and speech.match(_THANKS, 0)
     if noes:
         takes_it_back = yeses and yeses[-1].start > noes[-1].start and speech.words[yeses[-1].start].startswith("ye")
@@ -77,10 +88,20 @@ def is_unconditional(sheet: Sheet, read_back: frozenset[str]) -> bool:
         said = match.found[0]
         its_own_verb = said in _VERBS and stem(said) in read_back
         # "Yes, but where do I park?" agrees. "Yes, but how much is it?" may not.
-        only_asks = said in ("but", "however") and any(q.start == match.end for q in sheet.questions) and _PRICE.isdisjoint(speech.stems)
-        wonders = said in ("not", "dont", "if", "available", "before", "other") and (sheet.in_question(match.start) or bool(sheet.questions)) and _informative(sheet, match.start)
+        only_asks = (
+            said in ("but", "however")
+            and any(q.start == match.end for q in sheet.questions)
+            and _PRICE.isdisjoint(speech.stems)
+        )
+        wonders = (
+            said in ("not", "dont", "if", "available", "before", "other")
+            and (sheet.in_question(match.start) or bool(sheet.questions))
+            and _informative(sheet, match.start)
+        )
         wonders |= said == "dr" and sheet.in_question(match.start) and _informative(sheet, match.start)
-        if sheet.is_free(match.start, match.end) and not (its_own_verb or only_asks or (wonders and match.start > sheet.questions[0].start)):
+        if sheet.is_free(match.start, match.end) and not (
+            its_own_verb or only_asks or (wonders and match.start > sheet.questions[0].start)
+        ):
             return False
     if not all(_asks_for_information(sheet, span) for span in sheet.questions):
         return False

@@ -63,7 +63,11 @@ def decide(response: str | Mapping[str, Any] | None, scene: Scene, understood: U
     sure = [command for command in understood.commands if command not in GUESSES]
     named = {command.field for command in added}
     sure = [command for command in sure if not (isinstance(command, Set) and command.field in named)]
-    meant = None if added or any(not isinstance(c, Set) for c in sure) else _intent(answer.intent or "", scene, understood, bool(sure))
+    meant = (
+        None
+        if added or any(not isinstance(c, Set) for c in sure)
+        else _intent(answer.intent or "", scene, understood, bool(sure))
+    )
     decision.commands = [*sure, *added, *filter(None, [meant])] if added or meant else understood.commands
     if answer.next in scene.missing:
         decision.next_field = answer.next
@@ -100,10 +104,14 @@ def _values(values: list[_Value], scene: Scene, understood: Understood, rejected
             outcome = "it is already known"
         elif not claimed.isdisjoint(span) or not (splitting or sheet.leftover(span.start, span.stop)):
             outcome = "those words are already accounted for"
-        elif listener.data is not None and not (listener.context.asked or sheet.signals_change or scene.question.kind != "field"):
+        elif listener.data is not None and not (
+            listener.context.asked or sheet.signals_change or scene.question.kind != "field"
+        ):
             outcome = "there is no sign of a correction"
         else:
-            outcome = _value(listener, Speech(sheet.speech.quote(span.start, span.stop)), value.plain or "", len(sheet.speech))
+            outcome = _value(
+                listener, Speech(sheet.speech.quote(span.start, span.stop)), value.plain or "", len(sheet.speech)
+            )
         if isinstance(outcome, str):
             rejected.append(f"{value.field[:40]}: {outcome}")
         else:
@@ -123,7 +131,10 @@ def _value(listener: Listener, quote: Speech, plain: str, said: int) -> Set | st
         return Set(listener.field.name, quote.text, quote.text, by="model", correction=listener.data is not None)
     heard = _read(listener, quote)
     if heard is None:
-        foreign = any(word.isalpha() and not is_ordinary(word) and not quote.quote(i, i + 1).istitle() for i, word in enumerate(quote.words))
+        foreign = any(
+            word.isalpha() and not is_ordinary(word) and not quote.quote(i, i + 1).istitle()
+            for i, word in enumerate(quote.words)
+        )
         if isinstance(kind, NameKind) or len(quote) > LONGEST_RESTATED or not (asked or foreign):
             return "its kind cannot read those words"
         heard = _read(listener, Speech(plain[:200]))
@@ -133,7 +144,9 @@ def _value(listener: Listener, quote: Speech, plain: str, said: int) -> Set | st
         return "its kind cannot read those words"
     # The parsers did not find this by themselves, so the caller hears it before it is used.
     options = heard.options or ([heard.value] if heard.complete else [])
-    return msgspec.structs.replace(heard, quote=quote.text, value=None, options=options, correction=listener.data is not None)
+    return msgspec.structs.replace(
+        heard, quote=quote.text, value=None, options=options, correction=listener.data is not None
+    )
 
 
 def _read(listener: Listener, speech: Speech) -> Set | None:
@@ -143,12 +156,16 @@ def _read(listener: Listener, speech: Speech) -> Set | None:
     sheet = Sheet(speech, kind.about.words)
     if isinstance(kind, YesNoKind):
         answer = yes_or_no(sheet)
-        return to_set(listener, Reading(answer == "yes"), speech, [Mention(0, len(speech), None)], "model") if answer else None
+        return (
+            to_set(listener, Reading(answer == "yes"), speech, [Mention(0, len(speech), None)], "model")
+            if answer
+            else None
+        )
     mentions = without_overlaps(kind.find(speech, context))
     for mention in mentions:
         sheet.mark(mention.start, mention.end)
     reading = kind.resolve(mentions, speech, context) if mentions and not sheet.leftover() else None
-    return reading and to_set(listener, reading, speech, mentions, "model")
+    return to_set(listener, reading, speech, mentions, "model") if reading else None
 
 
 def _intent(name: str, scene: Scene, understood: Understood, answered: bool) -> Command | None:

@@ -13,7 +13,9 @@ _CLAIMS = frozenset(
     charged paid ordered placed sent submitted transferred covered guaranteed free discount available unavailable closed
     open sold""".split()
 )
-_NEGATIONS = frozenset("no not nothing never cant cannot couldnt dont doesnt isnt wont havent nobody none unable".split())
+_NEGATIONS = frozenset(
+    "no not nothing never cant cannot couldnt dont doesnt isnt wont havent nobody none unable".split()
+)
 _MARKUP = re.compile(r"[<>{}\[\]`]|https?:|www\.")
 
 
@@ -56,4 +58,6 @@ def is_faithful(wording: str, line: str, source: str = "", *, free: bool = False
     return agrees and len(new) <= 3 and facts_in(line) <= facts_in(wording) | set(said.figures)
 
 
-_COURTESIES = frozenset(map(stem, "may assist welcome share bring afraid unfortunately apologies moment ask full".split()))
+_COURTESIES = frozenset(
+    map(stem, "may assist welcome share bring afraid unfortunately apologies moment ask full".split())
+)

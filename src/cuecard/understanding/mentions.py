@@ -44,7 +44,12 @@ class Claim:
 
 def is_rejected(speech: Speech, start: int, end: int) -> bool:
     before = speech.before(start, 7)
-    if not speech.pauses_at(start) and speech.at(start - 1) == "no" and start > 1 and speech.at(start - 2) in ("with", "but", "and"):
+    if (
+        not speech.pauses_at(start)
+        and speech.at(start - 1) == "no"
+        and start > 1
+        and speech.at(start - 2) in ("with", "but", "and")
+    ):
         return True
     return bool(_REJECTS.search(before) or (not speech.pauses_at(end) and speech.match(_REJECTED, end)))
 
@@ -57,7 +62,9 @@ def claims(sheet: Sheet, listeners: list[Listener], *, correcting: bool) -> list
         assert listener.field.kind
         for mention in listener.field.kind.find(speech, listener.context):
             if sure := _standing(sheet, listener, mention, correcting):
-                claim = by_span.setdefault((mention.start, mention.end, sure, mention.shares), Claim(mention.start, mention.end, sure, []))
+                claim = by_span.setdefault(
+                    (mention.start, mention.end, sure, mention.shares), Claim(mention.start, mention.end, sure, [])
+                )
                 if all(listener is not rival for rival, _ in claim.rivals):
                     claim.rivals.append((listener, mention))
     won = _without_overlaps(sorted(by_span.values(), key=lambda claim: (-claim.sure, claim.start - claim.end)))
@@ -89,7 +96,14 @@ def _standing(sheet: Sheet, listener: Listener, mention: Mention, correcting: bo
     known = listener.data is not None or listener.context.parts
     correcting = sheet.signals_change or (correcting and listener.active and not listener.sealed)
     refining = isinstance(kind, WhenKind) and known and len(speech) <= 3 and not listener.sealed
-    return 2 if known and (correcting or refining) and not speech.noun_at(mention.end) and (not kind.open_ended or len(speech) <= 4) else 0
+    return (
+        2
+        if known
+        and (correcting or refining)
+        and not speech.noun_at(mention.end)
+        and (not kind.open_ended or len(speech) <= 4)
+        else 0
+    )
 
 
 def _without_overlaps(ranked: list[Claim]) -> list[Claim]:
@@ -119,7 +133,9 @@ def _mark_rejections(speech: Speech, won: list[Claim]) -> None:
         if isinstance(listener.field.kind, TextKind) or isinstance(mention.data, bool):
             continue
         rejected = is_rejected(speech, claim.start, claim.end)
-        rejected |= isinstance(listener.field.kind, ListKind) and speech.before(claim.start, 1) == "no" and claim.start > 0
+        rejected |= (
+            isinstance(listener.field.kind, ListKind) and speech.before(claim.start, 1) == "no" and claim.start > 0
+        )
         gap = speech.words[previous.end : claim.start] if previous else []
         if previous and previous.rivals[0][1].rejected and gap and _LINKS.issuperset(gap):
             rejected |= not any(speech.pauses_at(index) for index in range(previous.end, claim.start + 1))
@@ -139,7 +155,9 @@ def _mark_moves(speech: Speech, won: list[Claim]) -> None:
         lead = speech.words[move.end : claim.start]
         if claim.start < move.end or "to" in lead or isinstance(listener.field.kind, TextKind):
             continue
-        later = [other for other, owner in zip(won, owners, strict=True) if other.start > claim.start and owner is listener]
+        later = [
+            other for other, owner in zip(won, owners, strict=True) if other.start > claim.start and owner is listener
+        ]
         replaced = any({"to", "for", "with"}.intersection(speech.words[claim.end : other.start]) for other in later)
         if isinstance(listener.field.kind, WhenKind) and (replaced or {"my", "our", "from"}.intersection(lead)):
             claim.rivals = []  # "Move my Tuesday visit" says nothing about the new day.
@@ -152,7 +170,11 @@ def cue_words(field: Field) -> frozenset[str]:
     assert field.kind
     about = field.kind.about
     said = Speech(" . ".join([about.label, about.question, field.info.description or "", *about.examples]))
-    return frozenset(word for word, plain in zip(said.stems, said.words, strict=True) if word.isalpha() and (plain not in GLUE or plain in _CUE_GLUE))
+    return frozenset(
+        word
+        for word, plain in zip(said.stems, said.words, strict=True)
+        if word.isalpha() and (plain not in GLUE or plain in _CUE_GLUE)
+    )
 
 
 def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Claim]) -> None:
@@ -161,7 +183,10 @@ def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Clai
     previous = next((other for other in reversed(earlier) if other.rivals[0][0] in fields), None)
     gap = range(max(earlier[-1].end if earlier else 0, claim.start - 7), claim.start)
     after = range(claim.end, min(later[0].start if later else len(speech), claim.end + 3))
-    after = range(claim.end, next((i for i in after if speech.pauses_at(i) or speech.words[i] in ("and", "to", "until")), after.stop))
+    after = range(
+        claim.end,
+        next((i for i in after if speech.pauses_at(i) or speech.words[i] in ("and", "to", "until")), after.stop),
+    )
     choice = _by_cue(speech, fields, [*range(claim.start, claim.end), *reversed(gap), *after])
     if choice is None and previous:
         retracted = not _RETRACTS.isdisjoint(speech.words[previous.end : claim.start]) or previous.rivals[0][1].rejected
@@ -177,11 +202,16 @@ def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Clai
         alike = len({type(listener.field.kind) for listener in fields}) == 1
         if alike and not _LATER_END.isdisjoint(words - ({"to"} if not previous else set())):
             declared.reverse()
-        elif not (alike and (not _EARLIER_END.isdisjoint(words) or any(other.rivals[0][0] in fields for other in later))):
+        elif not (
+            alike and (not _EARLIER_END.isdisjoint(words) or any(other.rivals[0][0] in fields for other in later))
+        ):
             declared.sort(key=lambda listener: (not listener.context.asked, listener.data is not None))
         free = [listener for listener in declared if listener not in taken] or declared
         choice = free[0]
-        claim.undecided = not (previous or later or choice.context.asked or not words.isdisjoint(_LATER_END - {"to"} | _EARLIER_END)) and choice.data is not None
+        claim.undecided = (
+            not (previous or later or choice.context.asked or not words.isdisjoint(_LATER_END - {"to"} | _EARLIER_END))
+            and choice.data is not None
+        )
     claim.rivals.sort(key=lambda rival: rival[0] is not choice)
 
 
@@ -189,7 +219,9 @@ def _by_cue(speech: Speech, fields: list[Listener], nearest_first: list[int]) ->
     for index in nearest_first:
         word = speech.stems[index]
         holders = [listener for listener in fields if word in cue_words(listener.field)]
-        if len(holders) == 1 and (not is_filler(word) or word in holders[0].field.label.split() or word in ("arriv", "start")):
+        if len(holders) == 1 and (
+            not is_filler(word) or word in holders[0].field.label.split() or word in ("arriv", "start")
+        ):
             return holders[0]
     return None
 
@@ -199,6 +231,9 @@ def _by_value(claim: Claim) -> Listener | None:
     for listener, mention in claim.rivals:
         current = listener.context.current
         time = current.start.time() if isinstance(listener.field.kind, WhenKind) and current else None
-        if current is not None and (mention.data == current or (isinstance(mention.data, tuple) and (current in mention.data or time in mention.data))):
+        if current is not None and (
+            mention.data == current
+            or (isinstance(mention.data, tuple) and (current in mention.data or time in mention.data))
+        ):
             return listener
     return None

@@ -26,7 +26,9 @@ ANYWHERE = {
         r"(?:want|need|like|get|have) (?:an? )(?:(?:real|live|actual) (?:person|human|agent)|human|operator|representative)",
         r"transfer me|put me through",
     ),
-    "restart": phrase(r"(?:start|begin) (?:all |it |this |that )?(?:over|again|from (?:scratch|the (?:top|start|beginning)))(?: again)?"),
+    "restart": phrase(
+        r"(?:start|begin) (?:all |it |this |that )?(?:over|again|from (?:scratch|the (?:top|start|beginning)))(?: again)?"
+    ),
     "why": phrase(
         r"why (?:do|would|did) (?:you|u|i) (?:even )?(?:need|want|have|ask)(?: to (?:know|have|give you|tell you))?(?: (?:my|the|a) \w+(?: of birth| number| address)?)?",
         r"why (?:are you asking|is (?:that|this|it) (?:needed|necessary|important))(?: me)?(?: for)?(?: my \w+)?",
@@ -53,12 +55,18 @@ ALONE = {
         r"dunno|idk|unsure|cant (?:remember|recall|say)|i forgot|i forget|(?:dont|do not) have (?:one|it|that|any|an? \w+)",
         r"(?:rather|prefer) not(?: to)?(?: say)?|skip(?: that| it| this)?(?: one| question)?|pass|havent decided",
     ),
-    "never_mind": phrase(r"never mind|nevermind", r"nvm|(?:leave|keep) (?:it|that)(?: as (?:it )?(?:is|was)| the same| alone)?|(?:scratch|strike|undo|ignore) that"),
+    "never_mind": phrase(
+        r"never mind|nevermind",
+        r"nvm|(?:leave|keep) (?:it|that)(?: as (?:it )?(?:is|was)| the same| alone)?|(?:scratch|strike|undo|ignore) that",
+    ),
     "cancel": phrase(
         r"forget (?:about )?(?:it|that|this|everything|the whole thing)|(?:cancel|stop|quit|abort)(?: that| this| it| everything)?",
         r"dont bother|(?:ive )?changed? my mind|(?:dont|do not) (?:want|need) (?:it|this|that|to)(?: any more| anymore| after all)?",
     ),
-    "goodbye": phrase(r"(?:good |bye )?bye|goodbye|(?:got to|gotta|have to) (?:go|run)|have a (?:good|nice|great|lovely) (?:day|one|evening|weekend)|hang up|take care", r"(?:ill|i will|let me) (?:just )?(?:call|ring|phone) (?:you )?(?:back|again)(?: [\w:]+){0,4}"),
+    "goodbye": phrase(
+        r"(?:good |bye )?bye|goodbye|(?:got to|gotta|have to) (?:go|run)|have a (?:good|nice|great|lovely) (?:day|one|evening|weekend)|hang up|take care",
+        r"(?:ill|i will|let me) (?:just )?(?:call|ring|phone) (?:you )?(?:back|again)(?: [\w:]+){0,4}",
+    ),
     "that_is_all": phrase(
         r"(?:thats|that is|that will be|thatll be|that was|that should be) (?:all|everything|it)(?: for (?:now|today))?(?: i need(?:ed)?)?",
         r"nothing(?: else| more)?|(?:im|i am|were|we are) (?:all )?(?:set|done|good|fine|ok|okay|finished)|all (?:set|done|good)|see (?:you|ya)(?: then| soon| later)?",
@@ -68,7 +76,9 @@ ALONE = {
         r"(?<=^.)help(?: me)?(?: please)?$|what (?:can you do|can you help(?: me)? with|are (?:the|my) (?:options|choices)|do you mean|can i say)",
         r"like what|such as|what (?:kinds?|types?|sorts?|options|\w+s) (?:do you have|are there)|what (?:do you have|have you got)$|any suggestions",
     ),
-    "hello": phrase(r"hello|hi|hey|hiya|good (?:morning|afternoon|evening)|(?:are )?you (?:still )?there|any(?:one|body) there|can you hear me|how are you(?: doing)?(?: today)?"),
+    "hello": phrase(
+        r"hello|hi|hey|hiya|good (?:morning|afternoon|evening)|(?:are )?you (?:still )?there|any(?:one|body) there|can you hear me|how are you(?: doing)?(?: today)?"
+    ),
     "thanks": phrase(r"thank you|thanks|thx|cheers|ta|appreciate (?:it|that)"),
 }
 # For the encoder, which catches the wordings that the patterns do not.
@@ -85,8 +95,12 @@ SIGN = phrase(
     r"mistake|misspoke|make (?:it|that|this)|(?:how|what) about|(?:can|could) (?:we|you|i) (?:do|make|try|have|get|come)|lets (?:do|say|try|go)",
     r"(?:should|needs to) be|second thoughts?|prefer|better|never mind|(?:scratch|strike) that|i said|after all",
 )
-ANOTHER = phrase(r"another(?! (?:day|time|date))|one more|a second (?:one|\w+)|also|as well|additional|new (?:one|appointment|booking|order)")
-WANTS_CHANGE = phrase(r"change|different|another|other|wrong|incorrect|fix|correct the|update|(?:not|isnt) (?:right|correct|my)|misspelled|switch")
+ANOTHER = phrase(
+    r"another(?! (?:day|time|date))|one more|a second (?:one|\w+)|also|as well|additional|new (?:one|appointment|booking|order)"
+)
+WANTS_CHANGE = phrase(
+    r"change|different|another|other|wrong|incorrect|fix|correct the|update|(?:not|isnt) (?:right|correct|my)|misspelled|switch"
+)
 NEGATION = frozenset("not cant cannot dont doesnt wont isnt never unless except".split())
 WEIGHTY = NEGATION | {"open", "opens"}  # never filler, whatever their stem
 

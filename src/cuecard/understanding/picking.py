@@ -22,13 +22,19 @@ _PLACE = Pattern(
     r"(?:(?P<nth>\d)(?:st|nd|rd|th)|(?P<end>last|final|middle|former|latter))(?: (?:1|option|choice|slot))?(?! (?:name|thing|week|available|of [^t]))"
     r"|(?:number|option|choice) (?P<number>\d)"
 )
-_ORDER = phrase(r"(?:the )?(?P<most>earliest|soonest|latest)|(?:the (?P<the>earlier|sooner|later|early|late)|(?P<one>earlier|later)(?= one))")
-_ANY = phrase(r"(?:any|either)(?: one| of (?:them|those|these))?(?! (?:other|day|time|chance|\w+ (?:on|in|at)))|whichever|whatever|(?:dont|doesnt) (?:mind|care|matter)|you (?:pick|choose)|surprise me")
+_ORDER = phrase(
+    r"(?:the )?(?P<most>earliest|soonest|latest)|(?:the (?P<the>earlier|sooner|later|early|late)|(?P<one>earlier|later)(?= one))"
+)
+_ANY = phrase(
+    r"(?:any|either)(?: one| of (?:them|those|these))?(?! (?:other|day|time|chance|\w+ (?:on|in|at)))|whichever|whatever|(?:dont|doesnt) (?:mind|care|matter)|you (?:pick|choose)|surprise me"
+)
 _NONE = phrase(
     r"(?:none|neither)(?: of (?:them|those|these|that))?(?: (?:works?|suits?))?|(?:those|they|these) (?:dont|wont|do not) (?:work|suit)",
     r"(?:cant|cannot) (?:do|make) (?:any|either|those|them)(?: of (?:them|those|these))?|not (?:those|them|any of those)",
 )
-_MORE = phrase(r"(?:what|anything|something) else|(?:any )?others?(?: options| times| ones)?(?! one| day)|more(?: options| times)?")
+_MORE = phrase(
+    r"(?:what|anything|something) else|(?:any )?others?(?: options| times| ones)?(?! one| day)|more(?: options| times)?"
+)
 _THE_OTHER = phrase(r"the other(?: one)?")
 _MERIDIEM = phrase(r"(?<!i )(?P<half>[ap]m)")
 
@@ -47,7 +53,11 @@ def read_label(text: str, today: dt.date, locale: str) -> Label:
     taken = {index for mention in days for index in range(mention.start, mention.end)}
     clocks = [m for m in find_clocks(speech, context) if m.sure == Sure.CERTAIN and m.start not in taken]
     taken.update(index for mention in clocks for index in range(mention.start, mention.end))
-    words = frozenset(word for index, word in enumerate(speech.stems) if index not in taken and speech.words[index] not in GLUE - _PLACES)
+    words = frozenset(
+        word
+        for index, word in enumerate(speech.stems)
+        if index not in taken and speech.words[index] not in GLUE - _PLACES
+    )
     return Label(words, days[0].data.first if days else None, clocks[0].data[0] if clocks else None)
 
 
@@ -69,15 +79,21 @@ def pick(sheet: Sheet, question: Question, context: Context) -> Choose | None:
     clues = [*_by_time(sheet, labels, context)]
     taken = {index for start, end, _ in clues for index in range(start, end)}
     clues += [clue for clue in _by_words(sheet, labels) if clue[0] not in taken]
-    fitting = everything.intersection(*(everything - fit if is_rejected(speech, start, end) else fit for start, end, fit in clues))
+    fitting = everything.intersection(
+        *(everything - fit if is_rejected(speech, start, end) else fit for start, end, fit in clues)
+    )
     ordered = sorted(fitting, key=lambda i: (labels[i].day or dt.date.min, labels[i].time or dt.time.min, i))
     places = [*_by_place(sheet, len(labels), ordered, question.picked)]
     # "The 2nd" and "2" are a date and a time only when an option has them.
     dated = {index for start, end, fit in clues if fit for index in range(start, end)}
     places = [clue for clue in places if clue[0] not in dated or speech.words[clue[1] - 1] == "one"]
     if places:
-        clues = [clue for clue in clues if not any(clue[0] < end and start < clue[1] for start, end, _ in places)] + places[-1:]
-        fitting = everything.intersection(*(everything - fit if is_rejected(speech, start, end) else fit for start, end, fit in clues))
+        clues = [
+            clue for clue in clues if not any(clue[0] < end and start < clue[1] for start, end, _ in places)
+        ] + places[-1:]
+        fitting = everything.intersection(
+            *(everything - fit if is_rejected(speech, start, end) else fit for start, end, fit in clues)
+        )
     if not clues:
         return _without_clues(sheet, question) if choosing else None
     if not fitting:
@@ -98,7 +114,9 @@ def _without_clues(sheet: Sheet, question: Question) -> Choose | None:
 
 
 def _names_a_time(sheet: Sheet, context: Context) -> bool:
-    return bool(find_days(sheet.speech, Outlook(context)) or find_clocks(sheet.speech, context) or sheet.speech.has(DAY_PART))
+    return bool(
+        find_days(sheet.speech, Outlook(context)) or find_clocks(sheet.speech, context) or sheet.speech.has(DAY_PART)
+    )
 
 
 Clue = tuple[int, int, set[int]]
@@ -113,7 +131,12 @@ def _by_place(sheet: Sheet, count: int, ordered: list[int], picked: int | None) 
         if 0 < place <= count and sheet.is_free(match.start, match.end) and not month:
             yield match.start, match.end, {place - 1}
     digits = [i for i, figure in enumerate(speech.figures) if figure not in GLUE and figure != "#"]
-    if len(digits) == 1 and picked is None and speech.at(digits[0] - 1) in ("", "just") and speech.figures[digits[0]] in map(str, range(1, count + 1)):
+    if (
+        len(digits) == 1
+        and picked is None
+        and speech.at(digits[0] - 1) in ("", "just")
+        and speech.figures[digits[0]] in map(str, range(1, count + 1))
+    ):
         yield digits[0], digits[0] + 1, {int(speech.figures[digits[0]]) - 1}
     for match in speech.find(_ORDER):
         if ordered:
@@ -131,9 +154,21 @@ def _by_time(sheet: Sheet, labels: list[Label], context: Context) -> Iterator[Cl
         days, said = mention.data, speech.figures[mention.end - 1]
         if not sheet.is_free(mention.start, mention.end) or said in ("earliest", "soonest"):
             continue
-        fit = {i for i, label in enumerate(labels) if label.day and isinstance(days, Days) and days.first <= label.day <= days.last}
+        fit = {
+            i
+            for i, label in enumerate(labels)
+            if label.day and isinstance(days, Days) and days.first <= label.day <= days.last
+        }
         if mention.end - mention.start == 1:  # A bare weekday is whichever one was offered.
-            fit = fit or {i for i, label in enumerate(labels) if label.day and isinstance(days, Days) and said.endswith("day") and said != "today" and label.day.weekday() == days.first.weekday()}
+            fit = fit or {
+                i
+                for i, label in enumerate(labels)
+                if label.day
+                and isinstance(days, Days)
+                and said.endswith("day")
+                and said != "today"
+                and label.day.weekday() == days.first.weekday()
+            }
         taken.update(range(mention.start, mention.end))
         yield mention.start, mention.end, fit
     times = [(i, label.time) for i, label in enumerate(labels) if label.time]
@@ -141,7 +176,9 @@ def _by_time(sheet: Sheet, labels: list[Label], context: Context) -> Iterator[Cl
     for mention in clocks:
         bound = speech.at(mention.start - 1) in ("after", "before", "than", "by", "until")
         fit = {i for i, time in times if time in mention.data and not bound}
-        if (times or mention.sure > Sure.BARE) and (fit or speech.words[mention.start] != "one" or mention.sure > Sure.BARE):
+        if (times or mention.sure > Sure.BARE) and (
+            fit or speech.words[mention.start] != "one" or mention.sure > Sure.BARE
+        ):
             yield mention.start, mention.end, fit
     if not clocks and times:
         for match in speech.find(DAY_PART):
@@ -152,7 +189,12 @@ def _by_time(sheet: Sheet, labels: list[Label], context: Context) -> Iterator[Cl
 
 def _in_part(time: dt.time, part: str) -> bool:
     # Between 5 AM and 5 PM, "morning" is the first, however early that is.
-    halves = {"morning": time.hour < 12, "afternoon": 12 <= time.hour < 19, "evening": time.hour >= 16, "night": time.hour >= 17}
+    halves = {
+        "morning": time.hour < 12,
+        "afternoon": 12 <= time.hour < 19,
+        "evening": time.hour >= 16,
+        "night": time.hour >= 17,
+    }
     return halves.get(part, DAY_PARTS[part].holds(time))
 
 

@@ -54,7 +54,9 @@ class Prompt:
 
 
 def _prompt(system: str, card: Iterable[str], **options: Any) -> Prompt:
-    return Prompt([{"role": "system", "content": system}, {"role": "user", "content": "\n".join(filter(None, card))}], **options)
+    return Prompt(
+        [{"role": "system", "content": system}, {"role": "user", "content": "\n".join(filter(None, card))}], **options
+    )
 
 
 def quoted(text: str, most: int) -> str:
@@ -77,42 +79,67 @@ def _fitting(lines: Iterable[str], room: int) -> list[str]:
 def intents(scene: Scene, understood: Understood) -> dict[str, str]:
     """What the model may pick from, and how each is described: the nearest few, however large the graph."""
     question = scene.question
-    listed = {f"option {n}": option for n, option in enumerate(question.options, 1) if question.kind in ("choice", "which")}
+    listed = {
+        f"option {n}": option for n, option in enumerate(question.options, 1) if question.kind in ("choice", "which")
+    }
     listed |= dict.fromkeys(["yes", "no", "repeat", "person", "stop"], "")
     nearest = sorted(understood.candidates, reverse=True)
     for name in list(dict.fromkeys(sense.name for sense in nearest if sense.kind == "intent"))[:4]:
         listed[f"start {name}"] = scene.graph.nodes[name].intent[0]
-    for number, name in enumerate(list(dict.fromkeys(sense.name for sense in nearest if sense.kind == "answer"))[:3], 1):
+    for number, name in enumerate(
+        list(dict.fromkeys(sense.name for sense in nearest if sense.kind == "answer"))[:3], 1
+    ):
         listed[f"question {number}"] = name
     return listed
 
 
 def reading_prompt(scene: Scene, understood: Understood) -> Prompt:
     node, graph = scene.node, scene.graph
-    cued = node and node.form and any(not isinstance(node.form.fields[name].declared.question, str | None) for name in scene.missing)
+    cued = (
+        node
+        and node.form
+        and any(not isinstance(node.form.fields[name].declared.question, str | None) for name in scene.missing)
+    )
     wants_reply = bool(node and scene.missing and (node.lead == "model" or graph.wording == "natural" or cued))
     order = "the most useful one still missing" if node and node.lead == "model" else "the first still missing"
     suggest = " suggestions: up to 3 short likely answers to it." if node and node.lead == "model" else ""
-    head = [f"Agent: {graph.name[:80]}", f"Instructions: {quoted(node.instructions, 400)}" if node and node.instructions else ""]
+    head = [
+        f"Agent: {graph.name[:80]}",
+        f"Instructions: {quoted(node.instructions, 400)}" if node and node.instructions else "",
+    ]
     tail = [
-        f"Reply wanted. next: of {', '.join(scene.missing)[:150]}, {order}. reply: ask for it briefly.{suggest}" if wants_reply else "",
+        f"Reply wanted. next: of {', '.join(scene.missing)[:150]}, {order}. reply: ask for it briefly.{suggest}"
+        if wants_reply
+        else "",
         f"Agent asked: {quoted(scene.question.line.text, 220) if not scene.graph.plan.sensitive.intersection(scene.values) or scene.question.kind != 'consent' else HIDDEN}",
         f"Caller said: {quoted(understood.sheet.speech.text, 600)}",
     ]
-    choices = _fitting((f"- {name}: {about[:70]}" if about else f"- {name}" for name, about in intents(scene, understood).items()), 550)
+    choices = _fitting(
+        (f"- {name}: {about[:70]}" if about else f"- {name}" for name, about in intents(scene, understood).items()), 550
+    )
     room = LIMIT - len(_READ) - sum(len(line) + 1 for line in (*head, *tail, *choices)) - 20
     fields = _fitting((_describe(listener, scene) for listener in understood.listeners), room)
-    return _prompt(_READ, [*head, "Fields:", *fields, "Intents:", *choices, *tail], schema=SCHEMA, wants_reply=wants_reply)
+    return _prompt(
+        _READ, [*head, "Fields:", *fields, "Intents:", *choices, *tail], schema=SCHEMA, wants_reply=wants_reply
+    )
 
 
 def _describe(listener: Listener, scene: Scene) -> str:
     field, kind = listener.field, listener.field.kind
     assert kind
     question = field.declared.question
-    about = field.info.description or (question.instruction if question and not isinstance(question, str) else kind.about.question)
+    about = field.info.description or (
+        question.instruction if question and not isinstance(question, str) else kind.about.question
+    )
     choices = getattr(getattr(kind, "item", kind), "choices", None)
     among = f" ({', '.join(kind.suggestions(listener.context))[:120]})" if choices else ""
-    value = "" if listener.data is None else HIDDEN if field.declared.sensitive else quoted(field.say(listener.data, listener.context), 80)
+    value = (
+        ""
+        if listener.data is None
+        else HIDDEN
+        if field.declared.sensitive
+        else quoted(field.say(listener.data, listener.context), 80)
+    )
     return f"- {field.name}: {about[:100]}{among}" + (f" Now: {value}" if value else "")
 
 
@@ -120,14 +147,28 @@ def facts(scene: Scene, only: Iterable[str] | None = None, room: int = 900) -> l
     """The state in words, without what is sensitive."""
     flow, plan, context = scene.flow, scene.graph.plan, Context(scene.now, scene.graph.locale)
     fields = plan.fields[flow.entry] if flow else {}
-    known = [name for name in (fields if only is None else only) if flow and name in flow.values and name not in plan.sensitive]
+    known = [
+        name
+        for name in (fields if only is None else only)
+        if flow and name in flow.values and name not in plan.sensitive
+    ]
     values = flow.data if flow else {}
-    return _fitting((f"- {fields[n].label}: {quoted(fields[n].say(values[n], context), 200)}" for n in known if values[n] is not None), room)
+    return _fitting(
+        (
+            f"- {fields[n].label}: {quoted(fields[n].say(values[n], context), 200)}"
+            for n in known
+            if values[n] is not None
+        ),
+        room,
+    )
 
 
 def wording_prompt(scene: Scene, line: Line) -> Prompt:
     node = scene.node
-    card = [f"Agent: {scene.graph.name[:80]}", f"Instructions: {quoted(node.instructions, 400)}" if node and node.instructions else ""]
+    card = [
+        f"Agent: {scene.graph.name[:80]}",
+        f"Instructions: {quoted(node.instructions, 400)}" if node and node.instructions else "",
+    ]
     if line.cue:
         card += ["Known:", *facts(scene), f"Write a line that does this: {quoted(line.cue, 600)}"]
     return _prompt(_WORD, [*card, f"{'Plain version' if line.cue else 'Line'}: {quoted(line.text, 500)}"])
@@ -137,6 +178,17 @@ def talk_prompt(scene: Scene, node_name: str, text: str, memory: list[list[str]]
     """Open conversation sees this node's instructions and form, and nothing of any other node."""
     node = scene.graph.nodes[node_name]
     known = facts(scene, node.form.fields if node.form else (), 500)
-    system = "\n".join([_TALK, f"Agent: {scene.graph.name}", f"Instructions: {node.instructions}", *(["Facts:", *known] if known else [])])
-    past = [{"role": role, "content": said} for pair in memory for role, said in zip(("user", "assistant"), pair, strict=True)]
+    system = "\n".join(
+        [
+            _TALK,
+            f"Agent: {scene.graph.name}",
+            f"Instructions: {node.instructions}",
+            *(["Facts:", *known] if known else []),
+        ]
+    )
+    past = [
+        {"role": role, "content": said}
+        for pair in memory
+        for role, said in zip(("user", "assistant"), pair, strict=True)
+    ]
     return Prompt([{"role": "system", "content": system}, *past, {"role": "user", "content": text[:600]}])

@@ -56,10 +56,14 @@ class Understood:
 
 def check_size(text: str, alternatives: Sequence[str] = ()) -> None:
     if (longest := max(map(len, [text, *alternatives]))) > LONGEST:
-        raise InputError(f"That message has {longest:,} characters, and the limit is {LONGEST:,}. Send it in shorter parts.")
+        raise InputError(
+            f"That message has {longest:,} characters, and the limit is {LONGEST:,}. Send it in shorter parts."
+        )
 
 
-def read(text: str, scene: Scene, meanings: Meanings | None, alternatives: Sequence[str] = (), *, can_talk: bool = False) -> Understood:
+def read(
+    text: str, scene: Scene, meanings: Meanings | None, alternatives: Sequence[str] = (), *, can_talk: bool = False
+) -> Understood:
     check_size(text, alternatives)
     return _Reading(Speech(text), scene, meanings, alternatives[:MOST_ALTERNATIVES], can_talk).understood()
 
@@ -70,7 +74,9 @@ def _stems(text: str) -> frozenset[str]:
 
 
 class _Reading:
-    def __init__(self, speech: Speech, scene: Scene, meanings: Meanings | None, alternatives: Sequence[str], can_talk: bool) -> None:
+    def __init__(
+        self, speech: Speech, scene: Scene, meanings: Meanings | None, alternatives: Sequence[str], can_talk: bool
+    ) -> None:
         self.speech, self.scene, self.meanings, self.can_talk = speech, scene, meanings, can_talk
         self.question, self.active = scene.question, scene.state.flow is not None
         self.asked_words = _stems(self.question.line.text) if self.question.kind != "open" else frozenset()
@@ -86,13 +92,25 @@ class _Reading:
 
     def understood(self) -> Understood:
         commands, settled = self._commands()
-        sets = [value for c in commands for value in (c.values if isinstance(c, Start) else c.commands if isinstance(c, Either) else [c])]
+        sets = [
+            value
+            for c in commands
+            for value in (c.values if isinstance(c, Start) else c.commands if isinstance(c, Either) else [c])
+        ]
         named = {value.field for value in sets if isinstance(value, Set)} | {self.question.field}
         private = not self.scene.graph.plan.sensitive.isdisjoint(named)
         node = self.scene.node
         if node and node.lead == "model" and len(self.scene.missing) > 1 and any(isinstance(c, Set) for c in commands):
             settled = False
-        return Understood(commands, settled or private, self.sheet, self.listeners, self.topics.candidates, private, bool(self.topics.candidates))
+        return Understood(
+            commands,
+            settled or private,
+            self.sheet,
+            self.listeners,
+            self.topics.candidates,
+            private,
+            bool(self.topics.candidates),
+        )
 
     def _commands(self) -> tuple[list[Command], bool]:
         sheet, kind = self.sheet, self.question.kind
@@ -111,7 +129,12 @@ class _Reading:
         next_round = self._next_round()
         found = read_values(sheet, self.listeners, open_to_change=kind != "field")
         answer = None if self.free_text and found else yes_or_no(sheet, read_back=kind == "consent") or next_round
-        if self.free_text and len(self.speech) <= 3 and not (bare := Sheet(self.speech)).leftover() and (word := yes_or_no(bare)):
+        if (
+            self.free_text
+            and len(self.speech) <= 3
+            and not (bare := Sheet(self.speech)).leftover()
+            and (word := yes_or_no(bare))
+        ):
             return [Yes() if word == "yes" else No()], True
         found = self._read_topics(found, answered=bool(found or choice or answer or repairs))
         commands: list[Command] = [one.command for one in found]
@@ -123,12 +146,18 @@ class _Reading:
         return self._finish(commands)
 
     def _keypad(self) -> str | None:
-        yes_no = self.question.kind in ("consent", "offer") or (self.asked and isinstance(self.asked.field.kind, YesNoKind))
+        yes_no = self.question.kind in ("consent", "offer") or (
+            self.asked and isinstance(self.asked.field.kind, YesNoKind)
+        )
         key = self.speech.text.rstrip("#")
         if key == "0" and self.question.kind in ("open", "consent", "offer", "choice"):
             return "person"
         # At a read-back a digit could also be a time or a number, unless the keypad was just offered.
-        return {"1": "yes", "2": "no"}.get(key) if yes_no and (self.question.kind != "consent" or self.scene.state.misses > 1) else None
+        return (
+            {"1": "yes", "2": "no"}.get(key)
+            if yes_no and (self.question.kind != "consent" or self.scene.state.misses > 1)
+            else None
+        )
 
     def _answer(self, answer: str, others: Sequence[Command] = ()) -> list[Command]:
         if answer == "person":
@@ -137,10 +166,18 @@ class _Reading:
             name = self.asked.field.name
             told = any(isinstance(other, Set) and other.field == name for other in others)
             # "No, make that a large" corrects the pizza, and does not yet say whether there are more.
-            corrects = answer == "no" and self.speech.has(phrases.WANTS_CHANGE) or "make" in self.speech.words and answer == "no"
+            corrects = (
+                (answer == "no"
+                and self.speech.has(phrases.WANTS_CHANGE))
+                or ("make" in self.speech.words
+                and answer == "no")
+            )
             return [] if told or (corrects and others) else [Set(name, self.speech.text[:80], answer == "yes")]
         if answer == "yes" and self.question.kind == "consent" and not is_unconditional(self.sheet, self.asked_words):
-            changed = any(isinstance(c, Change | Either) or (isinstance(c, Set) and c.value != self._value(c.field)) for c in others)
+            changed = any(
+                isinstance(c, Change | Either) or (isinstance(c, Set) and c.value != self._value(c.field))
+                for c in others
+            )
             repicked = any(isinstance(c, Choose) and c.positions != [self.question.picked] for c in others)
             return [] if changed or repicked or self.topics.commands else [Repair("unsure")]
         return [Yes() if answer == "yes" else No()]
@@ -167,13 +204,21 @@ class _Reading:
         rest = [word for word, used in zip(speech.words, trial.used, strict=True) if not used]
         if kind == "consent" and names == ["thanks"]:
             return None
-        substance = trial.leftover() or any(word not in GLUE for word in rest if courtesy or word[0].isdigit() or word in _TIMELY)
+        substance = trial.leftover() or any(
+            word not in GLUE for word in rest if courtesy or word[0].isdigit() or word in _TIMELY
+        )
         substance = substance or (name == "hello" and trial.questions and not trial.used[trial.questions[0].start])
         if yes_no and courtesy and not answer and not substance and name == "that_is_all" and kind != "consent":
             return self._answer("no")[0]
         if substance or (courtesy and answer and yes_no) or (name in ("hello", "thanks") and answer == "no"):
             if not self.free_text and not (kind == "consent" and not courtesy):
-                self.sheet.used = [used and not (courtesy and speech.words[i] in ("good", "fine", "ok", "okay", "it", "thats", "that", "is")) for i, used in enumerate(marks)]
+                self.sheet.used = [
+                    used
+                    and not (
+                        courtesy and speech.words[i] in ("good", "fine", "ok", "okay", "it", "thats", "that", "is")
+                    )
+                    for i, used in enumerate(marks)
+                ]
             return None
         if name == "thanks" and (kind == "talk" or (not self.active and self.scene.state.idle == "anything_else")):
             return Repair("thanks")
@@ -187,7 +232,11 @@ class _Reading:
         if name == "cancel" and said.startswith("cancel"):
             names_a_thing = self.speech.at(match.end) in ("my", "our", "an", "a", "another")
             is_a_task = any("cancel" in vocabulary(plan, node.name) for node in plan.intents)
-            return "cancel" in self.sheet.familiar or len(self.speech) > 8 or (is_a_task and (names_a_thing or not self.active))
+            return (
+                "cancel" in self.sheet.familiar
+                or len(self.speech) > 8
+                or (is_a_task and (names_a_thing or not self.active))
+            )
         return name == "that_is_all" and said.endswith("it") and self.question.kind == "consent"
 
     def _repairs_anywhere(self) -> list[Command]:
@@ -195,7 +244,10 @@ class _Reading:
         trial = Sheet(self.speech)
         for name, pattern in phrases.ANYWHERE.items():
             for match in self.speech.find(pattern):
-                denied = not phrases.NEGATION.isdisjoint(self.speech.before(match.start, 4).split()) and "cant" not in self.speech.words
+                denied = (
+                    not phrases.NEGATION.isdisjoint(self.speech.before(match.start, 4).split())
+                    and "cant" not in self.speech.words
+                )
                 if trial.is_free(match.start, match.end) and not denied:
                     trial.mark(match.start, match.end)
                     repairs += [Repair(name)] * (Repair(name) not in repairs)
@@ -207,7 +259,10 @@ class _Reading:
     def _next_round(self) -> str | None:
         """Asked "another?", "a small olive" is a yes, and is read afresh and not as a change to the last one."""
         asked, scene = self.asked, self.scene
-        if not (asked and scene.node and isinstance(asked.field.kind, YesNoKind) and scene.node.to) or len(self.speech) < 2:
+        if (
+            not (asked and scene.node and isinstance(asked.field.kind, YesNoKind) and scene.node.to)
+            or len(self.speech) < 2
+        ):
             return None
         trial = Sheet(self.speech)
         found = [one for one in read_values(trial, self.listeners, open_to_change=True) if one.listener is not asked]
@@ -225,7 +280,9 @@ class _Reading:
     def _one_at_a_time(self) -> list[Command]:
         """In "a large ham and a small olive", take the first and leave the second to be asked for."""
         node = self.scene.node
-        for match in self.speech.find(_NEXT_ITEM) if node and node.to and self.scene.graph.plan.loops(node.name) else ():
+        for match in (
+            self.speech.find(_NEXT_ITEM) if node and node.to and self.scene.graph.plan.loops(node.name) else ()
+        ):
             sides = []
             for blocked in (Span(match.start, len(self.speech)), Span(0, match.end)):
                 (side := Sheet(self.speech)).mark(*blocked)
@@ -249,7 +306,13 @@ class _Reading:
         days, times = {label.day for label in labels}, sorted(label.time for label in labels if label.time)
         for listener in self.listeners:
             when = listener.context.current
-            if isinstance(listener.field.kind, WhenKind) and when and question.kind != "which" and len(days) == 1 and times:
+            if (
+                isinstance(listener.field.kind, WhenKind)
+                and when
+                and question.kind != "which"
+                and len(days) == 1
+                and times
+            ):
                 day: dt.date = days.pop() or when.start.date()
                 draft = Draft.of(when)
                 if self.speech.has(_RELATIVE):
@@ -267,7 +330,11 @@ class _Reading:
             spans = [whole]
         elif not self.active:
             late = self._is_late_correction(found)
-            spans = [] if late or (answered and not found and not sheet.leftover() and self._only_assent()) else [c for c in clauses if self._has_substance(c)] or [whole]
+            spans = (
+                []
+                if late or (answered and not found and not sheet.leftover() and self._only_assent())
+                else [c for c in clauses if self._has_substance(c)] or [whole]
+            )
         else:
             spans = [c for c in clauses if sheet.leftover(*c) or (self._inquires(c) and valued.isdisjoint(range(*c)))]
             spans = spans or ([] if answered else [whole])
@@ -275,7 +342,12 @@ class _Reading:
             self.topics = read_topics(sheet, scene, self.meanings, spans, free_text=self.free_text)
         topics = self.topics
         for position, command in enumerate(topics.commands):
-            if isinstance(command, Start) and scene.state.flow and command.node == scene.state.flow.entry and not command.another:
+            if (
+                isinstance(command, Start)
+                and scene.state.flow
+                and command.node == scene.state.flow.entry
+                and not command.another
+            ):
                 # Naming the task under way adds nothing to what its fields heard.
                 topics.commands[position] = Repair("carry_on")
                 topics.spans[position] = Span(0, 0)
@@ -304,10 +376,18 @@ class _Reading:
         return any(word not in GLUE for word in self.speech.words[span.start : span.end]) or self._inquires(span)
 
     def _only_assent(self) -> bool:
-        return all(used or word in GLUE for word, used in zip(self.speech.words, self.sheet.used, strict=True)) and not self.sheet.questions
+        return (
+            all(used or word in GLUE for word, used in zip(self.speech.words, self.sheet.used, strict=True))
+            and not self.sheet.questions
+        )
 
     def _inquires(self, span: Span) -> bool:
-        return any(span.holds(q.start) and self.speech.words[q.start].startswith(("wh", "how")) and not self.sheet.used[q.start] for q in self.sheet.questions)
+        return any(
+            span.holds(q.start)
+            and self.speech.words[q.start].startswith(("wh", "how"))
+            and not self.sheet.used[q.start]
+            for q in self.sheet.questions
+        )
 
     def _is_late_correction(self, found: list[Found]) -> bool:
         """After a booking, "actually, can we make the appointment Friday" is not a request for a second one."""
@@ -316,7 +396,9 @@ class _Reading:
             return False
         own = Sheet(self.speech, vocabulary(self.scene.graph.plan, finished.entry) if finished else frozenset())
         own.used = self.sheet.used
-        bare = all(used or word in GLUE or word == "see" for word, used in zip(self.speech.words, own.used, strict=True))
+        bare = all(
+            used or word in GLUE or word == "see" for word, used in zip(self.speech.words, own.used, strict=True)
+        )
         if finished is None:
             return bare and not self.sheet.questions
         timely = any(one.listener.data is not None and not one.listener.field.declared.keep for one in found)
@@ -332,13 +414,22 @@ class _Reading:
         inquires = self._inquires(question) and self.speech.at(question.start + 1) not in ("about", "time")
         if isinstance(getattr(kind, "item", kind), ChoiceKind) and inquires:
             return True
-        overwrites = found.listener.data is not None and not found.listener.context.asked and not self.sheet.signals_change
+        overwrites = (
+            found.listener.data is not None and not found.listener.context.asked and not self.sheet.signals_change
+        )
         return overwrites and self.question.kind != "consent" and bool(self.sheet.leftover(*question))
 
     def _finish(self, commands: list[Command]) -> tuple[list[Command], bool]:
         """Say what could not be understood, and whether a model might do better."""
         sheet, kind = self.sheet, self.question.kind
-        if kind == "talk" and not any(isinstance(c, Start | Either | Answer | Repair) or (isinstance(c, Set) and c.correction) for c in commands) and commands != [No()]:
+        if (
+            kind == "talk"
+            and not any(
+                isinstance(c, Start | Either | Answer | Repair) or (isinstance(c, Set) and c.correction)
+                for c in commands
+            )
+            and commands != [No()]
+        ):
             if self.can_talk:
                 return [Talk(self.speech.text)], True
             if commands == [Yes()]:
@@ -363,22 +454,34 @@ class _Reading:
             leftover = []
         if unanswered:
             commands.append(Repair("question"))
-            informative = all(self.speech.words[span.start] not in ("can", "could", "may", "would") for span in unanswered)
-            leftover = [index for index in leftover if not (informative and sheet.in_question(index) and not self._odd(index))]
+            informative = all(
+                self.speech.words[span.start] not in ("can", "could", "may", "would") for span in unanswered
+            )
+            leftover = [
+                index for index in leftover if not (informative and sheet.in_question(index) and not self._odd(index))
+            ]
         elif not commands:
             polite = not leftover and self.active and len(self.speech) > 2
             return [Repair("carry_on" if polite else "unknown")], not leftover
         elif len(leftover) > 1 and kind != "consent" and any(m.start < leftover[0] for m in self.speech.find(_STRINGS)):
             commands.append(Repair("missed_part"))
         # "When are you open on Friday?" and "I booked it yesterday" may or may not give the field's value.
-        incidental = any(self._inquires(span) and not sheet.is_free(*span) for span in sheet.questions) and valued and bool(unanswered)
+        incidental = (
+            any(self._inquires(span) and not sheet.is_free(*span) for span in sheet.questions)
+            and valued
+            and bool(unanswered)
+        )
         incidental |= valued and self.speech.has(_BYGONE) and not self.free_text
-        several = incidental or self.free_text and len(self.scene.missing) > 1 and len(self.speech) > 12
+        several = incidental or (self.free_text and len(self.scene.missing) > 1 and len(self.speech) > 12)
         return commands, not leftover and self.topics.sure and not several and Repair("unsure") not in commands
 
     def _odd(self, index: int) -> bool:
         """A number, or a word that is not English, which a model may be able to read."""
-        return not is_ordinary(self.speech.words[index]) and len(self.speech.words[index]) > 7 or self.speech.figures[index][0].isdigit()
+        return (
+            (not is_ordinary(self.speech.words[index])
+            and len(self.speech.words[index]) > 7)
+            or self.speech.figures[index][0].isdigit()
+        )
 
     def _by_meaning(self) -> Set | None:
         """ "My teeth need a polish" may mean a cleaning. It is put to the caller before it is used."""

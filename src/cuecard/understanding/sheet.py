@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cuecard.kinds import Speech
 
-from .phrases import WEIGHTY, SIGN, is_filler, phrase
+from .phrases import SIGN, WEIGHTY, is_filler, phrase
 
 _ASKS = phrase(
     r"(?<!is )(?<!thats )(?<!know )(?<!exactly )(?<!just )(?:whats?|wheres?|hows?|why|whos?|which|whens?)(?! about| not| i | we | a )",
@@ -50,7 +50,10 @@ class Sheet:
             index
             for index in range(start, len(speech) if end is None else end)
             if not self.used[index]
-            and (speech.words[index] in WEIGHTY or not (is_filler(speech.stems[index]) or speech.stems[index] in self.familiar))
+            and (
+                speech.words[index] in WEIGHTY
+                or not (is_filler(speech.stems[index]) or speech.stems[index] in self.familiar)
+            )
             and speech.words[index] != "one"
         ]
 
@@ -75,11 +78,16 @@ class Sheet:
         spans: list[Span] = []
         for match in self.speech.find(_ASKS):
             if not spans or match.start >= spans[-1].end:
-                spans.append(Span(match.start, next((i for i in self.sentence_starts if i > match.start), len(self.speech))))
+                spans.append(
+                    Span(match.start, next((i for i in self.sentence_starts if i > match.start), len(self.speech)))
+                )
         speech, tokens = self.speech, self.speech.tokens
         for start, end in pairwise([0, *self.sentence_starts, len(speech)]):
             # "Yes, they have parking?" asks, with only its mark to show it.
-            marked = end > start and "?" in speech.text[tokens[end - 1].end : tokens[end].start if end < len(speech) else None]
+            marked = (
+                end > start
+                and "?" in speech.text[tokens[end - 1].end : tokens[end].start if end < len(speech) else None]
+            )
             start = max([start, *(index for index in range(start, end) if tokens[index].pause)])
             if marked and start and not any(span.holds(end - 1) for span in spans) and end - start > 1:
                 spans.append(Span(start, end))
@@ -90,8 +98,12 @@ class Sheet:
 
     def clauses(self) -> list[Span]:
         """The parts that may each mean something of their own."""
-        opened = [span.start for span in self.questions if self.speech.pauses_at(span.start) or any(self.used[: span.start])]
-        cuts = sorted({0, len(self.speech), *self.sentence_starts, *opened, *(m.start for m in self.speech.find(_JOINER))})
+        opened = [
+            span.start for span in self.questions if self.speech.pauses_at(span.start) or any(self.used[: span.start])
+        ]
+        cuts = sorted(
+            {0, len(self.speech), *self.sentence_starts, *opened, *(m.start for m in self.speech.find(_JOINER))}
+        )
         return [Span(start, end) for start, end in pairwise(cuts)]
 
     def text(self, span: Span, without: Iterable[int] = ()) -> str:

@@ -50,28 +50,55 @@ def read_topics(sheet: Sheet, scene: Scene, meanings: Meanings, spans: list[Span
     whole, topics = Span(0, len(sheet.speech)), Topics()
     if len(spans) > 1 or spans != [whole]:
         for span in spans[:MOST_CLAUSES]:
-            _read(sheet, scene, meanings, span, topics, free_text=free_text, part=len(spans) > 1 and scene.state.flow is None)
+            _read(
+                sheet,
+                scene,
+                meanings,
+                span,
+                topics,
+                free_text=free_text,
+                part=len(spans) > 1 and scene.state.flow is None,
+            )
         starts = [command for command in topics.commands if isinstance(command, Start)]
         if scene.state.flow or len(topics.commands) > 1 or (topics.commands and not starts and len(spans) == 1):
             return topics
         if topics.commands and not starts:
             # One part was a side question. The rest may still be a request.
             rest = [span for span in spans if span not in topics.spans]
-            _read(sheet, scene, meanings, Span(rest[0].start, rest[0].end if rest[-1].start > topics.spans[0].start else rest[-1].end), topics)
+            _read(
+                sheet,
+                scene,
+                meanings,
+                Span(rest[0].start, rest[0].end if rest[-1].start > topics.spans[0].start else rest[-1].end),
+                topics,
+            )
             return topics
         topics = Topics()
     _read(sheet, scene, meanings, whole, topics, free_text=free_text)
     return topics
 
 
-def _read(sheet: Sheet, scene: Scene, meanings: Meanings, span: Span, topics: Topics, *, free_text: bool = False, part: bool = False) -> None:
+def _read(
+    sheet: Sheet,
+    scene: Scene,
+    meanings: Meanings,
+    span: Span,
+    topics: Topics,
+    *,
+    free_text: bool = False,
+    part: bool = False,
+) -> None:
     ranked = meanings.rank(sheet.text(span))
     topics.candidates += [sense for sense in ranked if sense.kind != "repair"]
     asks = any(sheet.in_question(index) for index in range(span.start, span.end)) or sheet.speech.text.endswith("?")
     terse = span.end - span.start <= 3
     active = scene.state.flow is not None
     least = {
-        "answer": OVER_FREE_TEXT + 0.1 if free_text and not asks else SURE if asks or terse or not active else INTERRUPTS + 0.05,
+        "answer": OVER_FREE_TEXT + 0.1
+        if free_text and not asks
+        else SURE
+        if asks or terse or not active
+        else INTERRUPTS + 0.05,
         "repair": OVER_FREE_TEXT + 0.1 if free_text else REPAIRS,
         "intent": OVER_FREE_TEXT if free_text else INTERRUPTS if active or part else OPENS,
     }
@@ -82,7 +109,9 @@ def _read(sheet: Sheet, scene: Scene, meanings: Meanings, span: Span, topics: To
     elif best and best.kind == "answer":
         command = Answer(scene.graph.answers[best.name])
     if not free_text and (command is None or (best and best.kind == "answer" and best.score < OVER_FREE_TEXT)):
-        command = _task(sheet, scene, meanings, span, ranked, least["intent"], topics, rival=command and best) or command
+        command = (
+            _task(sheet, scene, meanings, span, ranked, least["intent"], topics, rival=best if command else None) or command
+        )
     elif best and best.kind == "intent":
         command = start_of(sheet, scene, best.name, span)[0]
     if command is None:
@@ -98,20 +127,37 @@ def _same(a: Command, b: Command) -> bool:
 
 
 def _task(
-    sheet: Sheet, scene: Scene, meanings: Meanings, span: Span, ranked: list[Sense], least: float, topics: Topics, rival: Sense | None
+    sheet: Sheet,
+    scene: Scene,
+    meanings: Meanings,
+    span: Span,
+    ranked: list[Sense],
+    least: float,
+    topics: Topics,
+    rival: Sense | None,
 ) -> Start | Either | None:
     intents = [sense for sense in ranked if sense.kind == "intent"]
     if len(scene.graph.plan.intents) <= 4:
-        intents += [Sense(0, "intent", node.name) for node in scene.graph.plan.intents if all(node.name != s.name for s in intents)]
+        intents += [
+            Sense(0, "intent", node.name)
+            for node in scene.graph.plan.intents
+            if all(node.name != s.name for s in intents)
+        ]
     tried = {sense.name: start_of(sheet, scene, sense.name, span) for sense in intents[:4]}
     # Names and dates blur what a sentence asks for, so rank it again without them.
     blurring = {index for _, _, indexes in tried.values() for index in indexes}
     if blurring and (clean := sheet.text(span, without=blurring)):
         again = {sense.name: sense.score for sense in meanings.rank(clean) if sense.kind == "intent"}
-        intents = sorted((sense._replace(score=max(sense.score, again.get(sense.name, 0))) for sense in intents[:4]), reverse=True)
-    asks = any(sheet.in_question(index) and sheet.speech.words[index].startswith(("wh", "how")) for index in range(*span))
+        intents = sorted(
+            (sense._replace(score=max(sense.score, again.get(sense.name, 0))) for sense in intents[:4]), reverse=True
+        )
+    asks = any(
+        sheet.in_question(index) and sheet.speech.words[index].startswith(("wh", "how")) for index in range(*span)
+    )
     # "I need a cleaning on Tuesday" shares no word with "I'd like an appointment", but that flow explains all of it.
-    explained = [sense for sense in intents[:4] if tried[sense.name][1] and _has_values(tried[sense.name][0], span, sheet)]
+    explained = [
+        sense for sense in intents[:4] if tried[sense.name][1] and _has_values(tried[sense.name][0], span, sheet)
+    ]
     if explained and not (rival and asks) and (scene.state.flow is None or intents[0].score >= least):
         best = max(explained, key=lambda sense: (len(tried[sense.name][0].values), sense.score))
         if best.name == intents[0].name or intents[0].score < PLAINLY:
@@ -120,13 +166,22 @@ def _task(
         return None
     best = intents[0]
     start, whole, _ = tried[best.name]
-    named = any(isinstance(getattr(k := scene.graph.plan.fields[best.name][v.field].kind, "item", k), ChoiceKind) for v in start.values)
+    named = any(
+        isinstance(getattr(k := scene.graph.plan.fields[best.name][v.field].kind, "item", k), ChoiceKind)
+        for v in start.values
+    )
     if best.score + 0.12 * (named and not asks) < (max(least, SURE) if asks and scene.graph.answers else least):
         return None
     topics.sure &= best.score >= SURE and (whole or not scene.graph.plan.fields[best.name])
     if len(intents) > 1 and best.score - intents[1].score < TOO_CLOSE:
         return Either([start, tried[intents[1].name][0]])
-    if scene.state.flow and scene.question.kind == "field" and best.score < PLAINLY and best.name != scene.state.flow.entry and not sheet.questions:
+    if (
+        scene.state.flow
+        and scene.question.kind == "field"
+        and best.score < PLAINLY
+        and best.name != scene.state.flow.entry
+        and not sheet.questions
+    ):
         return Either([start])  # It may only be a roundabout answer.
     return replace(start, sure=best.score >= INTERRUPTS)
 
@@ -144,7 +199,11 @@ def start_of(sheet: Sheet, scene: Scene, entry: str, span: Span) -> tuple[Start,
     found = read_values(own, listeners, open_to_change=True) if listeners else []
     values = [replace(one.command, correction=False) for one in found if isinstance(one.command, Set)]
     said = sheet.speech.quote(*span)
-    values += [Set(one.field.name, said, said) for one in listeners if isinstance(one.field.kind, TextKind) and one.field.kind.opening]
+    values += [
+        Set(one.field.name, said, said)
+        for one in listeners
+        if isinstance(one.field.kind, TextKind) and one.field.kind.opening
+    ]
     blurring = {
         index
         for one in found

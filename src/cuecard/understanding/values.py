@@ -18,7 +18,12 @@ from .mentions import claims
 from .phrases import NEGATION, WANTS_CHANGE
 from .sheet import Sheet, Span
 
-_CALLED = {WhenKind: ("day", "date", "time"), DayKind: ("day", "date"), ClockKind: ("time",), NameKind: ("name", "spelling", "person")}
+_CALLED = {
+    WhenKind: ("day", "date", "time"),
+    DayKind: ("day", "date"),
+    ClockKind: ("time",),
+    NameKind: ("name", "spelling", "person"),
+}
 
 
 @dataclass(slots=True)
@@ -35,10 +40,18 @@ def read_values(sheet: Sheet, listeners: list[Listener], *, open_to_change: bool
     found: list[Found] = []
     for claim in claims(sheet, listeners, correcting=signalled or open_to_change):
         if claim.undecided and not claim.rivals[0][1].rejected:
-            sets = [to_set(one, reading, speech, [m]) for one, m in claim.rivals if (reading := _resolve(one, [m], speech))]
+            sets = [
+                to_set(one, reading, speech, [m]) for one, m in claim.rivals if (reading := _resolve(one, [m], speech))
+            ]
             sets = [msgspec.structs.replace(one, correction=True) for one in sets if one.problem is None]
             if sets:
-                found.append(Found(Either([*sets]) if len(sets) > 1 else sets[0], [Span(claim.start, claim.end)], claim.rivals[0][0]))
+                found.append(
+                    Found(
+                        Either([*sets]) if len(sets) > 1 else sets[0],
+                        [Span(claim.start, claim.end)],
+                        claim.rivals[0][0],
+                    )
+                )
         elif claim.rivals:
             grouped.setdefault(claim.rivals[0][0], []).append(claim.rivals[0][1])
         else:
@@ -58,7 +71,9 @@ def read_values(sheet: Sheet, listeners: list[Listener], *, open_to_change: bool
             if listener.data is not None and all(mention.rejected for mention in mentions):
                 found.append(Found(Change(listener.field.name), spans, listener))
             continue
-        command = msgspec.structs.replace(to_set(listener, reading, speech, mentions), correction=signalled and listener.data is not None)
+        command = msgspec.structs.replace(
+            to_set(listener, reading, speech, mentions), correction=signalled and listener.data is not None
+        )
         cued = isinstance(kind, NameKind) <= (surest == Sure.CERTAIN)
         if not listener.context.asked and not signalled and not cued:
             garbled = asked_kind is not None and asked_kind.echoed and not answered
@@ -92,11 +107,34 @@ def _mark(sheet: Sheet, span: Span) -> None:
 def to_set(listener: Listener, reading: Reading, speech: Speech, mentions: list[Mention], by: str = "parser") -> Set:
     wanted = [mention for mention in mentions if not mention.rejected] or mentions
     # One value may be in parts ("Tuesday ... at 3"). Otherwise the evidence is the mention that won.
-    whole = isinstance(listener.field.kind, WhenKind) or isinstance(reading.value, list) or isinstance(listener.field.kind, NameKind)
-    winner = next((m for m in reversed(wanted) if m.data == reading.value or (isinstance(m.data, tuple) and reading.value in m.data)), wanted[-1])
-    quote = " ".join(speech.quote(mention.start, mention.end) for mention in (wanted if whole and winner.data != reading.value else [winner]))
+    whole = (
+        isinstance(listener.field.kind, WhenKind)
+        or isinstance(reading.value, list)
+        or isinstance(listener.field.kind, NameKind)
+    )
+    winner = next(
+        (
+            m
+            for m in reversed(wanted)
+            if m.data == reading.value or (isinstance(m.data, tuple) and reading.value in m.data)
+        ),
+        wanted[-1],
+    )
+    quote = " ".join(
+        speech.quote(mention.start, mention.end)
+        for mention in (wanted if whole and winner.data != reading.value else [winner])
+    )
     options = [plain(option) for option in reading.options]
-    return Set(listener.field.name, quote, plain(reading.value), options, reading.problem, dict(reading.detail), reading.parts, by=by)
+    return Set(
+        listener.field.name,
+        quote,
+        plain(reading.value),
+        options,
+        reading.problem,
+        dict(reading.detail),
+        reading.parts,
+        by=by,
+    )
 
 
 def read_change(sheet: Sheet, listeners: list[Listener], *, invited: bool) -> Change | None:

@@ -74,7 +74,9 @@ def pick_slot(service: Service, time: Time, call: Call) -> Slot:
 
 class Identity(Form):
     phone: Phone = Ask("What phone number do we have for you?", keep=True)
-    born: PastDate = Ask("What is your date of birth?", keep=True, sensitive=True, why="It shows me that it's really you.")
+    born: PastDate = Ask(
+        "What is your date of birth?", keep=True, sensitive=True, why="It shows me that it's really you."
+    )
     tries: int = Fact(0, keep=True)
     wants: str = Fact()
 

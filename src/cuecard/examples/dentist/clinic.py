@@ -17,7 +17,12 @@ from cuecard.kinds import Directory, When
 from .records import ZONE, Appointment, Cover, Dentist, Move, Patient, Service, Slot
 
 HOURS = {**dict.fromkeys(range(5), (8, 18)), 5: (9, 13)}  # by weekday
-SAMPLE_VISITS = [(1, "cleaning", "Patel", 1, 10), (2, "check-up", "Kim", 2, 9), (3, "check-up", "Kim", 3, 11), (4, "filling", "Okafor", 4, 14)]
+SAMPLE_VISITS = [
+    (1, "cleaning", "Patel", 1, 10),
+    (2, "check-up", "Kim", 2, 9),
+    (3, "check-up", "Kim", 3, 11),
+    (4, "filling", "Okafor", 4, 14),
+]
 GRID = dt.timedelta(minutes=30)
 _APPOINTMENTS = "SELECT a.id, name, service, dentist, start FROM appointments a JOIN patients p ON p.id = patient"
 
@@ -62,21 +67,27 @@ def family(phone: str | None) -> list[Patient]:
 
 def identify(phone: str, born: dt.date) -> Patient | None:
     with _database() as db:
-        row = db.execute("SELECT id, name FROM patients WHERE phone = ? AND born = ?", (phone, born.isoformat())).fetchone()
+        row = db.execute(
+            "SELECT id, name FROM patients WHERE phone = ? AND born = ?", (phone, born.isoformat())
+        ).fetchone()
         return Patient(id=row[0], name=row[1]) if row else None
 
 
 def upcoming(patient: int, now: dt.datetime) -> list[Appointment]:
     """A patient's appointments, and their children's."""
     with _database() as db:
-        rows = db.execute(f"{_APPOINTMENTS} WHERE ? IN (p.id, guardian) AND start > ? ORDER BY start", (patient, _text(now)))
+        rows = db.execute(
+            f"{_APPOINTMENTS} WHERE ? IN (p.id, guardian) AND start > ? ORDER BY start", (patient, _text(now))
+        )
         return [_appointment(*row) for row in rows]
 
 
 def openings(service: Service, when: When, dentist: Dentist | None, most: int = 3) -> list[Slot]:
     """Free slots that suit the caller, spread over the first day that has any."""
     with _database() as db:
-        free = list(islice((slot for slot in _free(db, service, when.start, when.end, dentist) if slot.start in when), 20))
+        free = list(
+            islice((slot for slot in _free(db, service, when.start, when.end, dentist) if slot.start in when), 20)
+        )
     same_day = [slot for slot in free if slot.start.date() == free[0].start.date()]
     pool = same_day if len(same_day) >= most else free
     return pool[:: max(len(pool) // most, 1)][:most]
@@ -93,8 +104,14 @@ def book(name: str, phone: str | None, service: Service, slot: Slot, key: str) -
     def write(db: sqlite3.Connection) -> int | None:
         if not _is_free(db, service, slot):
             return None
-        known = Directory(db.execute("SELECT id, name FROM patients WHERE phone = ?", (phone,)), key=lambda row: row[1]).search(name)
-        patient = known[0][0] if len(known) == 1 else db.execute("INSERT INTO patients (name, phone) VALUES (?, ?)", (name, phone)).lastrowid
+        known = Directory(
+            db.execute("SELECT id, name FROM patients WHERE phone = ?", (phone,)), key=lambda row: row[1]
+        ).search(name)
+        patient = (
+            known[0][0]
+            if len(known) == 1
+            else db.execute("INSERT INTO patients (name, phone) VALUES (?, ?)", (name, phone)).lastrowid
+        )
         row = (patient, service, slot.dentist, _text(slot.start), _text(slot.start + service.length))
         return db.execute("INSERT INTO appointments VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
 
@@ -109,12 +126,17 @@ def move(moves: list[Move], key: str) -> bool:
         db.execute("SAVEPOINT moving")
         for one in moves:
             slot = Slot.named(one.slot_id)
-            row = db.execute("UPDATE appointments SET end = start WHERE id = ? RETURNING service", (one.appointment_id,)).fetchone()
+            row = db.execute(
+                "UPDATE appointments SET end = start WHERE id = ? RETURNING service", (one.appointment_id,)
+            ).fetchone()
             if row is None or not _is_free(db, Service(row[0]), slot):
                 db.execute("ROLLBACK TO moving")
                 return False
             times = (_text(slot.start), _text(slot.start + Service(row[0]).length))
-            db.execute("UPDATE appointments SET dentist = ?, start = ?, end = ? WHERE id = ?", (slot.dentist, *times, one.appointment_id))
+            db.execute(
+                "UPDATE appointments SET dentist = ?, start = ?, end = ? WHERE id = ?",
+                (slot.dentist, *times, one.appointment_id),
+            )
         return True
 
     return bool(_once(key, write))
@@ -133,7 +155,9 @@ def leave_message(name: str, phone: str, text: str, key: str) -> None:
     _once(key, lambda db: db.execute("INSERT INTO messages VALUES (NULL, ?, ?, ?)", (name, phone, text)).lastrowid)
 
 
-def _free(db: sqlite3.Connection, service: Service, first: dt.datetime, last: dt.datetime, dentist: Dentist | None) -> Iterator[Slot]:
+def _free(
+    db: sqlite3.Connection, service: Service, first: dt.datetime, last: dt.datetime, dentist: Dentist | None
+) -> Iterator[Slot]:
     """For each time in the range, the first dentist who is free then."""
     first = first.astimezone(ZONE)
     start = first.replace(minute=0, second=0, microsecond=0)
@@ -148,7 +172,9 @@ def _is_free(db: sqlite3.Connection, service: Service, slot: Slot) -> bool:
     opens, closes = HOURS.get(start.weekday(), (0, 0))
     if start.hour < opens or end > start.replace(hour=closes, minute=0):
         return False
-    clash = "SELECT 1 FROM appointments WHERE dentist = ? AND start BETWEEN ? AND ? AND start < ? AND end > max(start, ?)"
+    clash = (
+        "SELECT 1 FROM appointments WHERE dentist = ? AND start BETWEEN ? AND ? AND start < ? AND end > max(start, ?)"
+    )
     day = _text(start.replace(hour=0, minute=0))
     return db.execute(clash, (slot.dentist, day, _text(end), _text(end), _text(start))).fetchone() is None
 

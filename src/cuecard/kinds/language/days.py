@@ -67,7 +67,9 @@ _MAY_DAYS = re.compile(
     r"|\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
 _LEADS_TO = re.compile(r"\b(?:to|until|till|through|thru|and|out|leaving|leave|returning|back)(?: on| the)*$")
-_COUNTED = re.compile(r"(?:1|one|time|floor|name|option|choice|thing|visit|birthday|anniversary|street|avenue|degree|thoughts?)")
+_COUNTED = re.compile(
+    r"(?:1|one|time|floor|name|option|choice|thing|visit|birthday|anniversary|street|avenue|degree|thoughts?)"
+)
 
 
 def rule(source: str) -> Callable[[Rule], Rule]:
@@ -99,7 +101,9 @@ def find_days(speech: Speech, outlook: Outlook) -> list[Mention]:
 
 
 def _is_change(speech: Speech, mention: Mention) -> bool:
-    return not {"move", "change", "switch", "reschedule"}.isdisjoint(speech.words[max(mention.start - 6, 0) : mention.start])
+    return not {"move", "change", "switch", "reschedule"}.isdisjoint(
+        speech.words[max(mention.start - 6, 0) : mention.start]
+    )
 
 
 def _apply(meaning: Rule, match: Match, speech: Speech, outlook: Outlook) -> Days | Reading | None:
@@ -121,7 +125,11 @@ def _sureness(match: Match, speech: Speech) -> Sure:
 def _day_and_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if match["month"] == "may" and speech.at(match.end) in ("i", "we", "be") and match.found[0].endswith("may"):
         return None
-    if re.search(r"\d \w+$", match.found[0]) and match.found[0].endswith(match["month"]) and re.fullmatch(r"\d\d?(?:st|nd|rd|th)", speech.at(match.end)):
+    if (
+        re.search(r"\d \w+$", match.found[0])
+        and match.found[0].endswith(match["month"])
+        and re.fullmatch(r"\d\d?(?:st|nd|rd|th)", speech.at(match.end))
+    ):
         return None  # "At 3 March 5th" is the 5th.
     year = _year(match["year"], outlook)
     if match["year"] and year is None:
@@ -237,7 +245,9 @@ def _relative_to_the_last(match: Match, speech: Speech, outlook: Outlook) -> Mea
 
 
 @rule(rf"(?:{WEEKDAY} )?(?:in|after) (?:about |exactly )?{COUNT}(?: time)?(?: from (?:now|today))?")
-@rule(rf"(?:in )?{COUNT} (?:(?P<ago>ago)|time|later|(?:from|after|on) (?:this |next )?(?P<base>now|today|tomorrow|{ANY_WEEKDAY}))")
+@rule(
+    rf"(?:in )?{COUNT} (?:(?P<ago>ago)|time|later|(?:from|after|on) (?:this |next )?(?P<base>now|today|tomorrow|{ANY_WEEKDAY}))"
+)
 def _counted(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     base = outlook.today
     if match["base"] == "tomorrow":
@@ -273,9 +283,13 @@ def _holiday(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
 PART = r"(?:(?P<part>early|start|beginning|mid|middle|later?|end) (?:of |in )?)?"
 
 
-@rule(rf"(?:the )?{PART}(?:(?P<which>this|next|the following|the) (?P<unit>weekend|week|month)(?P<after> after(?: next)?)?)")
+@rule(
+    rf"(?:the )?{PART}(?:(?P<which>this|next|the following|the) (?P<unit>weekend|week|month)(?P<after> after(?: next)?)?)"
+)
 def _period(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
-    if outlook.past or (match["which"] == "the" and not (match["part"] or match["after"] or match["unit"] == "weekend")):
+    if outlook.past or (
+        match["which"] == "the" and not (match["part"] or match["after"] or match["unit"] == "weekend")
+    ):
         return None
     base, ahead = outlook.today, int(match["which"] in ("next", "the following") or bool(match["after"]))
     if match["after"].endswith("next"):

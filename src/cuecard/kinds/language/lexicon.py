@@ -51,7 +51,12 @@ def respell(word: str) -> str:
     """Mend a mistyped day or month: "thrusday" is "thursday", but "Frida" stays."""
     if len(word) < 6 or is_ordinary(word) or word in lexicon().given:
         return _SHORTHAND.get(word, word)
-    return nearest(word, [known for known in _CALENDAR if known[0] == word[0] and (word[-1] == known[-1] or len(known) > 6)]) or word
+    return (
+        nearest(
+            word, [known for known in _CALENDAR if known[0] == word[0] and (word[-1] == known[-1] or len(known) > 6)]
+        )
+        or word
+    )
 
 
 def nearest(word: str, candidates: list[str]) -> str | None:

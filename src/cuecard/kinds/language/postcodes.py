@@ -9,7 +9,19 @@ _AREAS = frozenset(
     WR WS WV YO ZE""".split()
 )
 # Letters that a phone line turns into one another. They are swapped only to reach an area that exists.
-_ALIKE = {"M": "N", "N": "M", "O": "LR", "I": "RL", "S": "F", "F": "S", "P": "BT", "T": "DCP", "D": "BT", "B": "DP", "A": "EH"}
+_ALIKE = {
+    "M": "N",
+    "N": "M",
+    "O": "LR",
+    "I": "RL",
+    "S": "F",
+    "F": "S",
+    "P": "BT",
+    "T": "DCP",
+    "D": "BT",
+    "B": "DP",
+    "A": "EH",
+}
 
 
 def unlikeliness(code: str) -> float:
@@ -21,6 +33,9 @@ def unlikeliness(code: str) -> float:
 def mended(code: str) -> list[str]:
     """Likelier postcodes that sound almost the same, likeliest first."""
     area = re.match(r"[A-Z]*", code)
-    places = [*range(len(area[0]) if area and area[0] not in _AREAS else 0), *(at for at in (-2, -1) if code[at:][:1] in "IOM")]
+    places = [
+        *range(len(area[0]) if area and area[0] not in _AREAS else 0),
+        *(at for at in (-2, -1) if code[at:][:1] in "IOM"),
+    ]
     swapped = [code[:at] + letter + code[at:][1:] for at in places for letter in _ALIKE.get(code[at], "")]
     return [other for other in swapped if unlikeliness(other) < unlikeliness(code)]

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
 
 from text_to_num import find_numbers
 
@@ -26,7 +25,9 @@ _TOKEN = re.compile(
 _PLAIN_MARKS = str.maketrans("‘’ʼ`´“”‐‑–—", "'''''\"\"----")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b-\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]")
 _PAUSE = re.compile(r"[,.;!?\n]| - ")
-_POINTING = re.compile(r"(?:^| )(?:this|that|the|which|no|another|other|any|each|last|\d+[a-z]+|(?:the|a) (?!for|at|is|to)\w+)$")
+_POINTING = re.compile(
+    r"(?:^| )(?:this|that|the|which|no|another|other|any|each|last|\d+[a-z]+|(?:the|a) (?!for|at|is|to)\w+)$"
+)
 _NUMBER_WORD = re.compile(r"zero|one|two|thre|thir|fou?r|fi[vf]|six|seven|eigh|nin|ten|eleven|twe|first|second|hundred")
 
 
@@ -63,12 +64,13 @@ class Pattern:
         return re.compile(rf"(?<![^ ,])(?:{source})(?![^ ,])")
 
 
-class Match(NamedTuple):
+@dataclass(slots=True)
+class Match:
     start: int
     end: int
     found: re.Match[str]
 
-    def __getitem__(self, group: str) -> str:  # type: ignore[override]
+    def __getitem__(self, group: str) -> str:
         """A named group's text; empty when the pattern lacks it or it did not take part."""
         return (self.found[group] or "") if group in self.found.re.groupindex else ""
 

@@ -12,7 +12,18 @@ NATO = {
     oscar papa quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu""".split()
 }
 DIGIT_WORDS = {"oh": "0", "o": "0", "nought": "0", "nil": "0", "niner": "9"}
-DIGIT_SOUNDS = {"to": "2", "too": "2", "for": "4", "fore": "4", "ate": "8", "won": "1", "free": "3", "tree": "3", "full": "4", "sex": "6"}
+DIGIT_SOUNDS = {
+    "to": "2",
+    "too": "2",
+    "for": "4",
+    "fore": "4",
+    "ate": "8",
+    "won": "1",
+    "free": "3",
+    "tree": "3",
+    "full": "4",
+    "sex": "6",
+}
 LETTER_SOUNDS = {
     sound: letters
     for entry in """a:ay,eh,hey b:be,bee c:see,sea d:dee,day e:ee,he f:eff,if g:gee
@@ -61,7 +72,9 @@ def _cued_letter(speech: Speech, index: int) -> Symbol | None:
     if not (letter.isalpha() and word.isalpha() and len(word) > 2) or letter in NATO:
         return None
     agrees = LETTER_SOUNDS.get(letter, letter) == word[0]
-    misheard = len(letter) <= 3 and word not in GLUE and speech.at(index + 1) != "4" and (len(letter) == 1 or word in NATO)
+    misheard = (
+        len(letter) <= 3 and word not in GLUE and speech.at(index + 1) != "4" and (len(letter) == 1 or word in NATO)
+    )
     return Symbol(word[0], index + link + 2) if agrees or misheard else None
 
 

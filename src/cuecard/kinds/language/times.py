@@ -55,7 +55,9 @@ DAY_PARTS = {
         "night": "18:00-24:00",
     }.items()
 }
-DAY_PART = Pattern(rf"(?<!good )(?<!last )(?<!same )(?:in the )?(?P<part>{'|'.join(DAY_PARTS).replace('first', '1st')})s?")
+DAY_PART = Pattern(
+    rf"(?<!good )(?<!last )(?<!same )(?:in the )?(?P<part>{'|'.join(DAY_PARTS).replace('first', '1st')})s?"
+)
 
 _PERIOD = r"morning|afternoon|evening|night|tonight|noon"
 _CLOCK = (
@@ -98,9 +100,9 @@ def find_clocks(speech: Speech, context: Context) -> list[Mention]:
 def find_range(speech: Speech) -> Iterator[tuple[Match, Clock, Clock]]:
     """Ranges written with a dash: "2-4pm"."""
     for match in speech.find(_RANGE):
-        ends = [[int(piece) for piece in f"{match[end]}:0".split(":")[:2]] for end in "ab"]
-        if all(hour < 24 and minute < 60 for hour, minute in ends):
-            yield match, _readings(*ends[0], ""), _readings(*ends[1], match["meridiem"])  # type: ignore[call-arg]
+        (h1, m1), (h2, m2) = (map(int, f"{match[end]}:0".split(":")[:2]) for end in "ab")
+        if max(h1, h2) < 24 and max(m1, m2) < 60:
+            yield match, _readings(h1, m1, ""), _readings(h2, m2, match["meridiem"])
 
 
 def _clock_at(speech: Speech, index: int) -> Mention | None:
@@ -129,7 +131,8 @@ def _clock_at(speech: Speech, index: int) -> Mention | None:
     if hour == 12 and offset and offset < 0 and period == "morning":
         period = "pm"  # A quarter to twelve in the morning is just before noon.
     readings = _readings(hour, minute, period)
-    return sure and Mention(match.start, match.end, tuple(_shift(time, offset or 0) for time in readings), sure)
+    clock = tuple(_shift(time, offset or 0) for time in readings)
+    return Mention(match.start, match.end, clock, sure) if sure else None
 
 
 _HOUR_ALONE = Pattern(r"(?P<hour>[01]?\d|2[0-4])")
