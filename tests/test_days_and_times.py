@@ -64,7 +64,10 @@ def test_times(chat, words, time):
     assert chat(form_graph(time=dt.time)).say(words).state["time"] == f"{time}:00"
 
 
-@pytest.mark.parametrize("words", ["it was $4.30", "I sat in the sun", "good morning", "the other one", "about 3 dozen eggs", "give me a second"])
+@pytest.mark.parametrize(
+    "words",
+    ["it was $4.30", "I sat in the sun", "good morning", "the other one", "about 3 dozen eggs", "give me a second"],
+)
 def test_sentences_with_no_day_or_time(chat, words):
     state = chat(form_graph(name=Name, day=dt.date, time=dt.time)).say(words).state
     assert (state["day"], state["time"]) == (None, None)
@@ -170,7 +173,12 @@ def test_a_garbled_birth_date_is_taken_from_another_transcript(chat):
 
 
 @pytest.mark.parametrize(
-    "words", ["from the 28th to the 2nd", "leaving on the 2nd of Feb, arriving the 28th", "check in on the 28th and check out on February 2nd"]
+    "words",
+    [
+        "from the 28th to the 2nd",
+        "leaving on the 2nd of Feb, arriving the 28th",
+        "check in on the 28th and check out on February 2nd",
+    ],
 )
 def test_two_dates_in_one_sentence(chat, words):
     graph = form_graph(check_in=(dt.date, Ask("When do you arrive?")), check_out=(dt.date, Ask("When do you leave?")))
@@ -186,4 +194,6 @@ def test_a_correction_that_fits_two_dates_is_asked_about(chat):
 
 @pytest.mark.parametrize("field", [OPEN, (dt.time, Ask("When?", hours="08:00-18:00"))])
 def test_moving_from_one_time_to_another(chat, field):
-    assert "16:00" in str(chat(form_graph(when=field, name=Name)).say("tomorrow at 3", "move it from 3 to 4").state["when"])
+    assert "16:00" in str(
+        chat(form_graph(when=field, name=Name)).say("tomorrow at 3", "move it from 3 to 4").state["when"]
+    )

@@ -25,16 +25,33 @@ WORDS = [
     *PLAIN_YES * 3,
     *["I'm Maria Lopez, I need a cleaning on Tuesday at 3", "book another filling on Friday", "the second one"] * 2,
     *["yes but Thursday", "actually a filling", "make it Wednesday", "no, it's for Leo Lopez", "make it Sunday", "no"],
-    *["none of those", "never mind", "start over", "sorry?", "hold on", "I need more floss", "2", "flurble", "the time"],
+    *[
+        "none of those",
+        "never mind",
+        "start over",
+        "sorry?",
+        "hold on",
+        "I need more floss",
+        "2",
+        "flurble",
+        "the time",
+    ],
 ]
-MOVES = st.lists(st.sampled_from([*WORDS, *["<done>"] * 14, "<fail>", "<taken>", "<slow>", "<crash>", "<pause>"]), min_size=15, max_size=50)
+MOVES = st.lists(
+    st.sampled_from([*WORDS, *["<done>"] * 14, "<fail>", "<taken>", "<slow>", "<crash>", "<pause>"]),
+    min_size=15,
+    max_size=50,
+)
 
 
 def result_of(job, move):
     if job.task != "open_slots":
         return None if job.task == "rebook" else move != "<taken>"
     start, end = (dt.datetime.fromisoformat(job.arguments["when"][edge]) for edge in ("start", "end"))
-    return [Slot(start=at, dentist="Kim").model_dump(mode="json") for at in sorted({start, min(end, start + dt.timedelta(hours=1))})]
+    return [
+        Slot(start=at, dentist="Kim").model_dump(mode="json")
+        for at in sorted({start, min(end, start + dt.timedelta(hours=1))})
+    ]
 
 
 def walk(moves):
@@ -49,7 +66,11 @@ def walk(moves):
         if move in ("<done>", "<taken>", "<fail>"):
             if not running:
                 continue
-            event = Finished(now, running[0].id, "failed") if move == "<fail>" else Finished(now, running[0].id, "done", result_of(running[0], move))
+            event = (
+                Finished(now, running[0].id, "failed")
+                if move == "<fail>"
+                else Finished(now, running[0].id, "done", result_of(running[0], move))
+            )
         else:
             silent = {"<slow>": Waited(now), "<crash>": Resumed(now)}
             event = silent.get(move) or Heard(now, read(move, Scene(GRAPH, state, now), MEANINGS).commands)
@@ -71,7 +92,9 @@ def test_no_commit_without_current_consent(moves):
                 assert last_asked == f"A {arguments['service']} for {arguments['name']}, {slot}. Shall I book it?"
             assert job.id in keys or move in PLAIN_YES
             keys.add(job.id)
-        last_asked = next((effect.line.text for effect in effects if isinstance(effect, Say) and effect.asks), last_asked)
+        last_asked = next(
+            (effect.line.text for effect in effects if isinstance(effect, Say) and effect.asks), last_asked
+        )
 
 
 @settings(max_examples=400)
@@ -79,7 +102,9 @@ def test_no_commit_without_current_consent(moves):
 def test_no_stale_fact_is_spoken(moves):
     booked = told = 0
     for move, before, event, state, effects in walk(moves):
-        booked += isinstance(event, Finished) and event.result is True and jobs.wanted(before)[event.job].task == "reserve"
+        booked += (
+            isinstance(event, Finished) and event.result is True and jobs.wanted(before)[event.job].task == "reserve"
+        )
         for text in (effect.line.text for effect in effects if isinstance(effect, Say)):
             told += text == "You're booked." and move != "sorry?"
             if text.startswith(("I have ", "A ")):

@@ -180,7 +180,16 @@ def test_7_look_ups_expire_after_a_long_pause(chat, calendar):
     assert (len(calendar.looked_up), calendar.attempts) == (2, [])
 
 
-@pytest.mark.parametrize(("words", "commits"), [("Yes, Tuesday at 3", 1), ("yes, a cleaning", 1), ("Yes, Thursday", 0), ("yes, a filling", 0), ("yes, for Leo Lopez", 0)])
+@pytest.mark.parametrize(
+    ("words", "commits"),
+    [
+        ("Yes, Tuesday at 3", 1),
+        ("yes, a cleaning", 1),
+        ("Yes, Thursday", 0),
+        ("yes, a filling", 0),
+        ("yes, for Leo Lopez", 0),
+    ],
+)
 def test_8_only_a_changed_value_voids_a_yes(say, calendar, words, commits):
     say(TO_READ_BACK, words)
     assert len(calendar.attempts) == commits

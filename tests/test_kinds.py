@@ -78,7 +78,14 @@ def test_d8_email_addresses(chat, lines, address):
 
 
 @pytest.mark.parametrize(
-    "lines", [["BK-4407"], ["bk4407"], ["B for Bravo, K for Kilo, double four oh seven"], ["my reference is bee kay", "44", "07"], ["bravo kilo 44:07"]]
+    "lines",
+    [
+        ["BK-4407"],
+        ["bk4407"],
+        ["B for Bravo, K for Kilo, double four oh seven"],
+        ["my reference is bee kay", "44", "07"],
+        ["bravo kilo 44:07"],
+    ],
 )
 def test_d8_codes(chat, lines):
     reply = chat(form_graph(reference=REFERENCE)).say(*lines)
@@ -90,11 +97,19 @@ def test_a_code_with_a_digit_too_many_is_not_trimmed_to_fit(chat):
 
 
 def test_another_transcript_can_supply_the_value(chat):
-    assert chat(form_graph(name=Name)).turn("clear green", alternatives=["Claire Green"]).state["name"] == "Claire Green"
-    assert chat(form_graph(reference=REFERENCE)).turn("because 4407", alternatives=["b k 4407"]).state["reference"] == "BK-4407"
+    assert (
+        chat(form_graph(name=Name)).turn("clear green", alternatives=["Claire Green"]).state["name"] == "Claire Green"
+    )
+    assert (
+        chat(form_graph(reference=REFERENCE)).turn("because 4407", alternatives=["b k 4407"]).state["reference"]
+        == "BK-4407"
+    )
 
 
-@pytest.mark.parametrize("words", ["My name is José O’Brien.", "my name is josé o'brien", "MY NAME IS JOSÉ O’BRIEN", "my name is Jose\u0301 O'Brien"])
+@pytest.mark.parametrize(
+    "words",
+    ["My name is José O’Brien.", "my name is josé o'brien", "MY NAME IS JOSÉ O’BRIEN", "my name is Jose\u0301 O'Brien"],
+)
 def test_d9_capitals_quotes_and_accents_make_no_difference(chat, words):
     assert chat(form_graph(when=When, name=Name)).say(words).state["name"] == "José O'Brien"
 
@@ -109,7 +124,16 @@ def test_d9_a_whole_sentence_however_it_is_written(chat, change):
 
 
 @pytest.mark.parametrize(
-    "words", ["I'm running late", "this is ridiculous", "it's for my son", "I want to see Dr. Jane Foster", "what is your name", "mark it as urgent", "I hope so"]
+    "words",
+    [
+        "I'm running late",
+        "this is ridiculous",
+        "it's for my son",
+        "I want to see Dr. Jane Foster",
+        "what is your name",
+        "mark it as urgent",
+        "I hope so",
+    ],
 )
 def test_no_name_is_taken_from_a_sentence_that_has_none(chat, words):
     assert chat(form_graph(when=When, name=Name)).say(words).state["name"] is None
@@ -117,25 +141,54 @@ def test_no_name_is_taken_from_a_sentence_that_has_none(chat, words):
 
 
 @pytest.mark.parametrize(
-    ("words", "count"), [("four", 4), ("a couple", 2), ("just me", 1), ("me and my wife", 2), ("2 adults and a child", 3), ("6, no sorry, 7", 7), ("there will be twelve of us", 12)]
+    ("words", "count"),
+    [
+        ("four", 4),
+        ("a couple", 2),
+        ("just me", 1),
+        ("me and my wife", 2),
+        ("2 adults and a child", 3),
+        ("6, no sorry, 7", 7),
+        ("there will be twelve of us", 12),
+    ],
 )
 def test_head_counts(chat, words, count):
     assert chat(form_graph(people=(int, Ask("How many people?")))).say(words).state["people"] == count
 
 
-@pytest.mark.parametrize(("words", "counts"), [("two kids and three adults", (3, 2)), ("2 adults, no children", (2, 0)), ("one adult and a child", (1, 1))])
+@pytest.mark.parametrize(
+    ("words", "counts"),
+    [("two kids and three adults", (3, 2)), ("2 adults, no children", (2, 0)), ("one adult and a child", (1, 1))],
+)
 def test_two_numbers_in_one_sentence(chat, words, counts):
     state = chat(form_graph(adults=int, children=int)).say(words).state
     assert (state["adults"], state["children"]) == counts
 
 
-@pytest.mark.parametrize(("words", "number"), [("2.75", "2.75"), ("two and a half", "2.5"), ("three point one four", "3.14"), ("minus 4", "-4"), ("1,250", "1250")])
+@pytest.mark.parametrize(
+    ("words", "number"),
+    [
+        ("2.75", "2.75"),
+        ("two and a half", "2.5"),
+        ("three point one four", "3.14"),
+        ("minus 4", "-4"),
+        ("1,250", "1250"),
+    ],
+)
 def test_decimals(chat, words, number):
     assert Decimal(chat(form_graph(weight=Decimal)).say(words).state["weight"]) == Decimal(number)
 
 
 @pytest.mark.parametrize(
-    ("words", "amount"), [("$5,000", "5000"), ("twenty grand", "20000"), ("1.5k", "1500"), ("twelve dollars and fifty cents", "12.5"), ("a hundred bucks", "100"), ("two and a half thousand", "2500")]
+    ("words", "amount"),
+    [
+        ("$5,000", "5000"),
+        ("twenty grand", "20000"),
+        ("1.5k", "1500"),
+        ("twelve dollars and fifty cents", "12.5"),
+        ("a hundred bucks", "100"),
+        ("two and a half thousand", "2500"),
+    ],
 )
 def test_money(chat, words, amount):
     value = chat(form_graph(amount=Money)).say(words).state["amount"]
@@ -166,7 +219,9 @@ def test_an_authors_own_kind(chat):
         def find(self, speech, context):
             for match in speech.find(Pattern(r"gate (?P<number>\d+)")):
                 number = int(match["number"])
-                yield Mention(match.start, match.end, number if number <= self.most else Reading(problem="No such gate."))
+                yield Mention(
+                    match.start, match.end, number if number <= self.most else Reading(problem="No such gate.")
+                )
 
     say = chat(form_graph(gate=(Annotated[int, Gate()], Ask("Which gate?", most=30)))).say
     assert say("gate forty").message == "No such gate. Which gate?"
@@ -175,7 +230,14 @@ def test_an_authors_own_kind(chat):
 
 def test_a_misheard_name_is_found_among_ten_thousand():
     chance, first, last = random.Random(1), [*lexicon().given][:1500], [*lexicon().surnames][:5000]
-    patients = Directory([*(f"{chance.choice(first)} {chance.choice(last)}".title() for _ in range(9997)), "Katie Marshall", "Stephen O'Neill", "Zoë Schmidt"])
+    patients = Directory(
+        [
+            *(f"{chance.choice(first)} {chance.choice(last)}".title() for _ in range(9997)),
+            "Katie Marshall",
+            "Stephen O'Neill",
+            "Zoë Schmidt",
+        ]
+    )
     assert patients.search("Katy martial") == ["Katie Marshall"]
     assert patients.search("steven oneal") == ["Stephen O'Neill"]
     assert patients.search("schmitt, zoe") == ["Zoë Schmidt"]
@@ -189,7 +251,9 @@ PIECES = "at the 0 31 99 2027 24:61 13/13 1.2.3 twenty first of feb 29th in half
 @given(st.lists(st.sampled_from(PIECES), max_size=9).map(" ".join) | st.text(max_size=30), st.integers(0, 8))
 def test_no_words_can_break_a_kind(chat, caplog, words, asked):
     kinds = [When, PastDate, Name, Phone, Email, Code, Money, int, list[str]]
-    graph = GRAPHS.setdefault(asked, form_graph(**{f"field_{n}": kinds[(asked + n) % 9] for n in range(9)}) if asked not in GRAPHS else None)
+    graph = GRAPHS.setdefault(
+        asked, form_graph(**{f"field_{n}": kinds[(asked + n) % 9] for n in range(9)}) if asked not in GRAPHS else None
+    )
     with chat(graph) as one:
         assert one.turn(words).message
     assert not caplog.records

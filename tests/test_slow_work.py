@@ -181,12 +181,16 @@ async def test_w7_a_look_up_that_fails_once_is_tried_again_quietly(virtual_agent
     assert "Shall I book it?" in (await virtual_agent(practice(calendar)).conversation().turn(TO_READ_BACK)).message
 
 
-@pytest.mark.parametrize(("fault", "cause"), [({"lookup_failures": 99}, "the calendar is down"), ({"lookup_takes": 99}, "timed out")])
+@pytest.mark.parametrize(
+    ("fault", "cause"), [({"lookup_failures": 99}, "the calendar is down"), ({"lookup_takes": 99}, "timed out")]
+)
 async def test_w7_a_failed_look_up_gets_an_apology_and_a_way_forward(virtual_agent, calendar, caplog, fault, cause):
     vars(calendar).update(fault)
     conversation = virtual_agent(practice(calendar)).conversation()
     assert (await conversation.turn(TO_READ_BACK, wait=True)).message.endswith("just now. Shall I try again?")
-    assert (await conversation.turn("yes", wait=True)).message.endswith("just now. Would you like to speak to a person?")
+    assert (await conversation.turn("yes", wait=True)).message.endswith(
+        "just now. Would you like to speak to a person?"
+    )
     assert (await conversation.turn("yes")).transfer == PERSON
     assert cause in caplog.text
 

@@ -74,11 +74,15 @@ class _Handler(BaseHTTPRequestHandler):
             self._anthropic(request["model"], answer)
         elif request.get("stream"):
             for choices in ([{"index": 0, "delta": message}], [{"index": 0, "delta": {}, "finish_reason": finish}], []):
-                self._event({**head, "object": "chat.completion.chunk", "choices": choices, "usage": None if choices else usage})
+                self._event(
+                    {**head, "object": "chat.completion.chunk", "choices": choices, "usage": None if choices else usage}
+                )
             self.wfile.write(b"data: [DONE]\n\n")
         else:
             choices = [{"index": 0, "message": message, "finish_reason": finish}]
-            self.wfile.write(json.dumps({**head, "object": "chat.completion", "choices": choices, "usage": usage}).encode())
+            self.wfile.write(
+                json.dumps({**head, "object": "chat.completion", "choices": choices, "usage": usage}).encode()
+            )
 
     def _anthropic(self, model, text):
         usage = {"input_tokens": 100, "output_tokens": 20}

@@ -81,7 +81,11 @@ def practice(calendar, *, amends=False, idempotent=True, schedule_name="schedule
             calendar.lookup_failures -= 1
             raise ConnectionError("the calendar is down")
         starts = [when.start + dt.timedelta(hours=n) for n in range(3)]
-        return [Slot(start=at, dentist=who) for at, who in zip(starts, ("Kim", "Patel", "Okafor"), strict=True) if at <= when.end]
+        return [
+            Slot(start=at, dentist=who)
+            for at, who in zip(starts, ("Kim", "Patel", "Okafor"), strict=True)
+            if at <= when.end
+        ]
 
     @graph.task(writes=True, idempotent=idempotent, timeout=20)
     async def reserve(name: str, service: Service, slot: Slot) -> bool:

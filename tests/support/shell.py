@@ -11,7 +11,9 @@ COMMAND = [sys.executable, "-m", "cuecard"]
 def cuecard(*arguments, lines=(), env=None, cwd=None):
     text = "".join(f"{line if isinstance(line, str) else json.dumps(line)}\n" for line in lines)
     command = [*COMMAND, *map(str, arguments)]
-    return subprocess.run(command, input=text, capture_output=True, text=True, env=os.environ | (env or {}), cwd=cwd, timeout=120)
+    return subprocess.run(
+        command, input=text, capture_output=True, text=True, env=os.environ | (env or {}), cwd=cwd, timeout=120
+    )
 
 
 def replies(result):

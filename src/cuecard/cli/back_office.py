@@ -48,7 +48,12 @@ async def pending(agent: Agent, options: Namespace) -> None:
         print(
             f"{write.conversation}  unknown outcome of {write.task} at {write.at[:16]}  key {write.key}  {_json(write.arguments)}"
         )
-    if not waits and not writes:
+    running = [write for write in await agent.store.writes(status="running") if write not in writes]
+    for write in running:
+        print(
+            f"{write.conversation}  {write.task} has been running since {write.at[:19]}; if its process died, resume it"
+        )
+    if not (waits or writes or running):
         print("Nothing is pending.")
 
 

@@ -22,6 +22,10 @@ Command = Callable[[argparse.Namespace], int | None]
 
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    place = str(options.store or "memory").removeprefix("sqlite:///")
+    if options.run is not talking.chat and place != "memory" and not Path(place).expanduser().exists():
+        print(f"cuecard: There is no store {place}.", file=sys.stderr)
+        return 1
     logging.basicConfig(format="%(name)s: %(message)s")
     try:
         return options.run(options) or 0

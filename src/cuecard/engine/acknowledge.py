@@ -4,6 +4,7 @@ from typing import Any
 
 from cuecard.graph.fields import Field
 from cuecard.kinds.many import ListKind
+from cuecard.kinds.number import NumberKind
 from cuecard.kinds.text import TextKind
 from cuecard.kinds.yes_no import YesNoKind
 
@@ -21,9 +22,11 @@ def acknowledgement(turn: Turn, question: Question | None, *, defer: bool) -> li
         secrets = turn.graph.plan.sensitive
         state.unacknowledged = [(flow, name, before) for (flow, name), before in heard.items() if name not in secrets]
         return []
+    coming = question.line.text if question and question.kind in ("consent", "choice") else ""
+    if turn.picked and not coming and not any(turn.picked in line.text for line in turn.lines):
+        turn.lines.insert(0, Line(turn.text("heard", values=turn.picked), exact=True))
     if not heard:
         return []
-    coming = question.line.text if question and question.kind in ("consent", "choice") else ""
     flows = {flow.id: flow for flow in listening(state)}
     fresh, changed, lines = list[str](), list[str](), list[Line]()
     noted = exact = False
@@ -44,6 +47,13 @@ def acknowledgement(turn: Turn, question: Question | None, *, defer: bool) -> li
         if before is None and coming and (said in coming or not field.kind.echoed):
             continue
         state.echoed.append(name)
+        siblings = turn.graph.plan.fields[flow.entry].values() if flow else ()
+        if (
+            sum(other.type == field.type for other in siblings) > 1
+            and field.label[:-1] not in said
+            and not field.declared.say
+        ):
+            said = f"{field.label} {said}"
         exact |= field.kind.echoed
         if before is not None and isinstance(field.kind, ListKind):
             lines.append(Line(turn.text("list_now", values=said), exact=True))
@@ -58,8 +68,10 @@ def acknowledgement(turn: Turn, question: Question | None, *, defer: bool) -> li
 
 def _said(turn: Turn, field: Field, value: Any, *, spelled: bool) -> str:
     said = field.say(value, turn.context, spelled=spelled)
-    if not isinstance(value, int) or field.declared.say or not field.label.endswith(("s", "people", "children")):
+    if not isinstance(field.kind, NumberKind) or field.declared.say:
         return said
+    if not field.label.endswith(("s", "people", "children")):
+        return f"{field.label} {said}"
     return f"{said} {field.label}" if value != 1 else f"1 {_SINGULAR.get(field.label, field.label[:-1])}"
 
 

@@ -25,7 +25,7 @@ def advance(turn: Turn) -> Question | None:
     while not state.ended:
         flow = state.flow
         if flow is None:
-            return Question("open", Line(turn.text(state.idle)))
+            return Question("open", turn.greeting or Line(turn.text(state.idle)))
         spoken = len(turn.lines)
         try:
             question = _visit(turn, flow)
@@ -38,6 +38,10 @@ def advance(turn: Turn) -> Question | None:
             _release(turn, flow)
             continue
         _forget_undone(turn, flow)
+        if (choice := flow.choice) and question.kind in ("field", "consent", "change") and flow is state.flow:
+            # "No, the later one" still refers to what was offered.
+            question.key, question.options, question.positions = choice.key, choice.options, choice.positions
+            question.picked, question.again = choice.picked, choice.again
         return question
     return None
 
@@ -55,6 +59,9 @@ def _visit(turn: Turn, flow: Flow) -> Question | None:
         raise GraphError(
             f"The routes loop through the node {node.name} without asking anything. Clear a field with again=."
         )
+    values.retry_refused(turn, flow, node)
+    if flow.visit is not visit:
+        return None
     if question := _collect(turn, flow, node):
         return question
     if visit.halt:
@@ -80,6 +87,8 @@ def _visit(turn: Turn, flow: Flow) -> Question | None:
     except JobFailed:
         outcome = _failed(turn, flow)
     _drop_unreached(turn, flow, run)
+    if flow.choice and not any(flow.choice.key in one.steps for one in flow.visits):
+        flow.choice = None
     if isinstance(outcome, Question):
         if outcome.kind == "consent" and flow.status == "revising":
             outcome.kind, outcome.line, outcome.consent = "change", Line(turn.text("what_to_change")), None
@@ -102,7 +111,7 @@ def _collect(turn: Turn, flow: Flow, node: Node) -> Question | None:
     for name, doubt in flow.reopened.items():
         field = turn.field(flow, name)
         assert field
-        if doubt.options:
+        if doubt.options and not field.declared.sensitive:
             labels = [field.say(option, turn.context) for option in doubt.options]
             picks = [Set(name, "", option, by=doubt.by, correction=doubt.correction) for option in doubt.options]
             line = Line(turn.text("which", options=turn.listed(labels, "or")), exact=True)

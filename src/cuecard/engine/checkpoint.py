@@ -76,6 +76,8 @@ class Flow(_Record):
     status: Literal["active", "queued", "paused", "revising"] = "active"
     amends: int | None = None
     amended_entry: str | None = None
+    hints: list[str] = []  # see Start.hints
+    choice: "Question | None" = None  # the last one made, which the caller may yet change
     hops: int = 0  # routes since the caller last spoke
     failures: int = 0
 
@@ -123,6 +125,7 @@ class Question(_Record):
     picked: int | None = None  # the option that a read-back is about
     consent: str | None = None
     aside: bool = False  # asked over the graph's own question, until the caller next speaks
+    beneath: str | None = None  # the field that the graph's own question asks for, which may be answered instead
     since: int = 0  # the checkpoint that first asked it
 
 
@@ -139,7 +142,8 @@ class Checkpoint(Struct, kw_only=True, omit_defaults=True):
     finished: Flow | None = None  # kept for late corrections
     kept: dict[str, Slot] = {}
     started: dict[str, Started] = {}
-    notices: list[Line] = []  # news that waits for a gap
+    notices: list[tuple[str, Line]] = []  # news that waits for a gap, with the job that it rests on
+    last_round: tuple[Flow, str] | None = None  # a loop as it was before "yes, another", and the field that asked
     doubts: list[Commit] = []  # commits with an unknown outcome
     question: Question | None = None
     told: list[Line] = []  # the statements of the last reply, for "sorry?"

@@ -53,6 +53,8 @@ class Start(_Command, frozen=True):
     values: list[Set] = []
     another: bool = False
     sure: bool = True  # if not, and the flow would end the call at once, the caller is asked first
+    instead: bool = False  # of the active flow, and not as well as it
+    hints: list[str] = []  # words that no field took, which may pick among records: "cancel Ana's"
     said: str = ""  # the opening words, for a node that converses
 
 

@@ -14,6 +14,7 @@ def adapt(turn: Turn) -> None:
     """Keep every value that still fits, and go back to the last node that still exists."""
     state, plan = turn.state, turn.graph.plan
     state.agent, state.graph, state.question, state.echoed = turn.graph.name, plan.fingerprint, None, []
+    state.last_round = None
     state.kept = _fitting(state.kept, plan.kept)
     state.started = {key: one for key, one in state.started.items() if one.node in plan.nodes}
     if state.finished and not _refit(turn, state.finished):
@@ -57,6 +58,7 @@ def _refit(turn: Turn, flow: Flow) -> bool:
     fitting = _fitting(flow.values, fields)
     dropped = [name for name in flow.values if name not in fitting]
     flow.values, flow.cleared, flow.reopened, flow.held, flow.undone = fitting, {}, {}, [], {}
+    setters = [visit for visit in flow.visits if any(name in visit.undo for name in dropped if name in fields)]
     for visit in flow.visits:
         visit.undo = {
             name: slot
@@ -65,6 +67,7 @@ def _refit(turn: Turn, flow: Flow) -> bool:
         }
     gone = flow.visit.node not in nodes and not flow.commits
     readers = [reader for name in dropped if name in fields and (reader := trail.reader_of(flow, name))]
+    readers += setters
     flow.visits, earlier = [visit for visit in flow.visits if visit.node in nodes], flow.visits
     if not flow.visits or (gone and earlier[0].node not in nodes):
         flow.visits = [trail.new_visit(turn, flow.entry)]

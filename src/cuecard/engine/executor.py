@@ -14,6 +14,7 @@ from cuecard.graph.errors import GraphError, JobFailed
 from cuecard.graph.lines import fill
 from cuecard.graph.plan import write_outside_commit
 from cuecard.graph.task import Job
+from cuecard.kinds import Speech
 
 from .checkpoint import Commit, Flow, Line, Question, Started, Step, Visit
 from .effects import Record
@@ -36,7 +37,6 @@ class Run(Call):
         self.caller, self.now = turn.state.caller, flow.visit.now.astimezone(turn.graph.zone)
         self._turn, self._flow, self._visit = turn, flow, flow.visit
         self._node = turn.graph.nodes[flow.visit.node]
-        self._choice: Question | None = None
         self.reached: set[str] = set()
         self.recorded = next((commit for commit in flow.commits if commit.visit == flow.visit.id), None)
         self.committed = False
@@ -97,20 +97,33 @@ class Run(Call):
             raise Stop(Interrupt(turn.text("no_options"), again) if again else Done(turn.text("no_options")))
         labels = [str(option) for option in options]
         key = f"choose:{digest(labels, plain(options) if len(set(labels)) < len(labels) else None, say)}"
-        step = self._step(key)
+        step = self._step(key) or self._hinted(key, labels)
         pool = step.result if step and step.status == "waiting" else list(range(len(options)))
-        picked = step.result if step and step.status == "done" else 0 if len(options) == 1 else None
+        picked = step.result if step and step.status == "done" else None
         first = (picked or 0) // at_once * at_once
-        shown = pool[first : first + at_once]
+        shown, more = pool[first : first + at_once], pool[first + at_once :]
         offered = [labels[position] for position in shown]
-        template = turn.text("which") if len(pool) == 1 else say or turn.text("choose")
-        text = fill(template, options=turn.listed(offered, "or"))
-        more = pool[first + at_once :]
-        self._choice = Question("choice", Line(text, exact=True), None, key, offered, shown, more, names(again))
+        choice = Question("choice", Line(""), None, key, offered, shown, more, names(again))
         if picked is None:
-            raise Stop(self._choice)
-        self._choice.picked = shown.index(picked)
-        return options[picked]
+            template = turn.text("which") if len(pool) == 1 else say or turn.text("choose")
+            choice.line = Line(fill(template, options=turn.listed(offered, "or")), exact=True)
+            raise Stop(choice)
+        choice.picked, choice.more, self._flow.choice = shown.index(picked), [], choice
+        chosen: T = options[picked]
+        return chosen
+
+    def _hinted(self, key: str, labels: list[str]) -> Step | None:
+        """A lone option needs no question, and neither does one that the caller named in their request."""
+        fitting = list(range(len(labels)))
+        for word in self._flow.hints if len(labels) <= 50 else ():
+            named = [position for position in fitting if word in Speech(labels[position]).stems]
+            if 0 < len(named) < len(fitting):
+                fitting, self._turn.picked = named, labels[named[0]] * (len(named) == 1)
+        if len(fitting) == len(labels) > 1:
+            return None
+        self._flow.hints = [] if len(fitting) < len(labels) else self._flow.hints
+        step = self._visit.steps[key] = Step(result=fitting[0]) if len(fitting) == 1 else Step("waiting", fitting)
+        return step
 
     def commit(self, job: Job[T], *, confirm: str, meanwhile: Words | None = None) -> T:
         if not isinstance(job, Job) or not isinstance(confirm, str) or not confirm.strip():
@@ -143,11 +156,7 @@ class Run(Call):
             raise Stop(None)
         consent = digest(self._visit.id, job.key, confirm)
         if turn.consent != consent:
-            question = Question("consent", Line(confirm, exact=True), consent=consent)
-            if choice := self._choice:  # "No, the later one" still refers to what was offered.
-                question.key, question.options, question.positions = choice.key, choice.options, choice.positions
-                question.picked = choice.picked
-            raise Stop(question)
+            raise Stop(Question("consent", Line(confirm, exact=True), consent=consent))
         turn.consent = None
         commit = Commit(f"{state.nonce}-{state.next_serial()}", job.key, job.arguments, self._node.name, self._visit.id)
         self._flow.commits.append(commit)
@@ -175,12 +184,15 @@ class Run(Call):
                 self._wait(key, None)
         raise Stop(Question("talk", line_of(turn.text("talk_more") if visit.memory else say or turn.text("talk"))))
 
-    def wait_for(self, name: str, type: Any, *, timeout: dt.timedelta | None = None, say: Words | None = None) -> Any:
+    def wait_for(
+        self, name: str, type: Any, *, timeout: dt.timedelta | float | None = None, say: Words | None = None
+    ) -> Any:
         # An approval is for these values: change one, and the wait starts again.
         form = self._node.form
         key = f"wait:{name}:{digest([data for field, data in sorted(self._flow.data.items()) if form and field in form.fields])}"
         step = self._step(key)
         if step is None:
+            timeout = dt.timedelta(seconds=timeout) if isinstance(timeout, int | float) else timeout
             deadline = None if timeout is None else self._turn.now.astimezone(dt.UTC) + timeout
             step = self._visit.steps[key] = Step("waiting", deadline=deadline)
         if step.status == "failed":

@@ -34,7 +34,9 @@ def take_kept(turn: Turn, flow: Flow) -> None:
 def finish(turn: Turn, *, completed: bool) -> None:
     """End the active flow and turn to the one under it."""
     state = turn.state
-    flow = state.stack.pop()
+    flow, state.last_round = state.stack.pop(), None
+    if completed:
+        state.notices = [("" if key in state.started else key, line) for key, line in state.notices]
     state.started = {
         key: started
         for key, started in state.started.items()
@@ -60,7 +62,7 @@ def finish(turn: Turn, *, completed: bool) -> None:
 def _remains(turn: Turn, flow: Flow) -> Flow:
     secrets = turn.graph.plan.sensitive
     flow.values = {name: Slot(slot.value, slot.by) for name, slot in flow.values.items() if name not in secrets}
-    flow.cleared, flow.reopened, flow.undone, flow.held = {}, {}, {}, []
+    flow.cleared, flow.reopened, flow.undone, flow.held, flow.hints, flow.choice = {}, {}, {}, [], [], None
     for visit in flow.visits:
         visit.steps, visit.memory = {}, []
         visit.undo = {name: slot for name, slot in visit.undo.items() if name not in secrets}

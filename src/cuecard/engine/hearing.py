@@ -13,6 +13,7 @@ from .commands import Answer, Change, Choose, Command, Either, No, Repair, Set, 
 from .events import Heard
 from .executor import talk
 from .repairs import MOST_MISSES, repair
+from .trail import is_sealed, rewind
 from .turn import Turn
 
 
@@ -25,6 +26,8 @@ def hear(turn: Turn, event: Heard) -> None:
         commands = [command for command in commands if not isinstance(command, Yes | No | Choose)]
     commands = _meaning(question, commands)
     misses = state.misses
+    if _takes_back_a_round(turn, commands):
+        return
     if _consents(turn, question, commands):
         turn.consent = question.consent
     _set_all(turn, question, [command for command in commands if isinstance(command, Set)])
@@ -55,10 +58,27 @@ def hear(turn: Turn, event: Heard) -> None:
                 turn.aside = _which(turn, command)
             case Repair():
                 repair(turn, command.name)
+    if state.last_round and (turn.consent or question.kind != "field"):
+        state.last_round = None
     if state.misses == misses and not all(isinstance(command, Answer | Repair) for command in commands):
         state.misses = 0
     elif state.misses > misses and state.misses >= MOST_MISSES and not turn.aside:
         repair(turn, "stuck")
+
+
+def _takes_back_a_round(turn: Turn, commands: list[Command]) -> bool:
+    """ "Yes, another... actually no, that's all": back to the loop's question, with the other answer."""
+    state, last_round = turn.state, turn.state.last_round
+    if any(isinstance(command, Set | Start | Choose) for command in commands):
+        state.last_round = None
+    elif last_round and state.flow and state.flow.id == last_round[0].id and any(c in _ENOUGH for c in commands):
+        state.stack[-1], state.last_round = last_round[0], None
+        values.hear(turn, Set(last_round[1], "", False))
+        return True
+    return False
+
+
+_ENOUGH = (No(), Repair("that_is_all"), Repair("never_mind"))
 
 
 def _meaning(question: Question, commands: list[Command]) -> list[Command]:
@@ -102,6 +122,9 @@ def _set_all(turn: Turn, question: Question, sets: list[Set]) -> None:
     """The open question is answered first. A value that the next nodes would clear waits for them."""
     answers = [command for command in sets if command.field == question.field]
     others = [command for command in sets if command.field != question.field]
+    flow = turn.state.flow
+    if flow and answers and answers[0].value is True and not others and turn.graph.plan.loops(flow.visit.node):
+        turn.state.last_round = (copy(turn.state).stack[-1], answers[0].field)
     for command in answers:
         values.hear(turn, command)
     flow = turn.state.flow
@@ -184,25 +207,28 @@ def _choose(turn: Turn, question: Question, picks: list[int], *, sure: bool = Tr
         flow.reopened[question.field] = Set(question.field, "")
         if question.field in flow.values and len(question.options) == 1:
             repair(turn, "never_mind")
-    if not flow or not question.key or question.kind not in ("choice", "consent", "change"):
-        return
-    flow.status = "active"
-    known = [*question.positions, *question.more]
+    if not flow or not question.key or question.kind == "which" or picks == [question.picked]:
+        return None
+    visit = next((visit for visit in flow.visits if question.key in visit.steps), flow.visit)
+    if is_sealed(flow, visit):
+        return values.too_late(turn, insists=False)
+    rewind(turn, flow, visit)
+    flow.status, known = "active", [*question.positions, *question.more]
     positions = [known[pick] for pick in picks if 0 <= pick < len(known)]
     if sure and len(positions) == 1 and picks[0] < len(question.positions):
-        flow.visit.steps[question.key] = Step(result=positions[0])
+        visit.steps[question.key], turn.picked = Step(result=positions[0]), question.options[picks[0]]
     elif positions:
-        flow.visit.steps[question.key] = Step("waiting", positions)
+        visit.steps[question.key] = Step("waiting", positions)
     elif question.again and (len(question.options) > 1 or question.kind != "choice"):
         interrupt(turn, flow, None, question.again)
     elif question.more:
-        flow.visit.steps[question.key] = Step("waiting", question.more)
-    elif len(question.options) == 1:
-        flow.visit.steps.pop(question.key, None)
+        visit.steps[question.key] = Step("waiting", question.more)
     else:
-        turn.tell("no_more_options")
-        flow.visit.steps.pop(question.key, None)
-        turn.state.misses += 1
+        visit.steps.pop(question.key, None)
+        if len(question.options) > 1:
+            turn.tell("no_more_options")
+            turn.state.misses += 1
+    return None
 
 
 def _change(turn: Turn, name: str) -> None:
@@ -218,8 +244,11 @@ def _start(turn: Turn, command: Start, *, queued: bool) -> None:
     queued = bool(active) and (
         queued or bool(active and (active.committing or (command.another and active.entry == command.node)))
     )
+    if command.instead and active and active is not flow and not (queued or active.commits):
+        state.stack.remove(active)
     if flow is None:
         flow = flows.push(turn, command.node, queued=queued)
+        flow.hints = command.hints
         if not queued:
             turn.opening = command.said
         elif turn.consent is None:

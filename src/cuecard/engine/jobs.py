@@ -111,7 +111,7 @@ def settle(turn: Turn, key: str, happened: bool) -> None:
         state.doubts.remove(doubt)
         doubt.status = "done" if happened else "not_done"
         turn.effects.append(Record(doubt))
-        state.notices.append(Line(turn.text("went_through" if happened else "did_not_go_through"), exact=True))
+        state.notices.append(("", Line(turn.text("went_through" if happened else "did_not_go_through"), exact=True)))
         if state.finished and any(commit.key == key for commit in state.finished.commits):
             state.finished = None
 
@@ -153,7 +153,7 @@ def _announce(turn: Turn, key: str, started: Started) -> None:
         words = replay.words
     started.visit, started.values = None, {}
     if words:
-        state.notices.append(line_of(words))
+        state.notices.append((key if any(flow.id == started.flow for flow in state.stack) else "", line_of(words)))
         turn.news_from = started.flow
     if all(flow.id != started.flow for flow in state.stack):
         del state.started[key]

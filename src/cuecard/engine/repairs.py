@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cuecard.graph.fields import Field
 
 from . import flows, trail, values
-from .checkpoint import Step
+from .checkpoint import Question, Step
 from .commands import Repair, Set
 from .executor import CONVERSE
 from .turn import Turn
@@ -108,6 +108,14 @@ def _offer_help(turn: Turn, *, first: bool) -> None:
             turn.hint = turn.text(inner.hint, options=turn.listed(choices[:12], "or"))
 
 
+def choices_hint(turn: Turn, question: Question) -> str:
+    """After "with sausage", say which toppings there are."""
+    field = turn.field(turn.state.flow, question.field) if turn.state.flow and question.field else None
+    if not (field and field.kind and getattr(field.kind, "item", field.kind).hint == "hint_choices"):
+        return ""
+    return turn.text("hint_choices", options=turn.listed(field.kind.suggestions(turn.context)[:12], "or"))
+
+
 @_built_in
 def _why(turn: Turn) -> None:
     field = _asked(turn)
@@ -140,6 +148,17 @@ def _missed_part(turn: Turn) -> None:
 @_built_in
 def _one_at_a_time(turn: Turn) -> None:
     turn.tell("one_at_a_time")
+
+
+@_built_in
+def _earlier_item(turn: Turn) -> None:
+    turn.tell("earlier_item")
+
+
+@_built_in
+def _not_yet(turn: Turn) -> None:
+    turn.tell("no_rush")
+    turn.quiet = True
 
 
 @_built_in
@@ -212,7 +231,7 @@ def _cancel(turn: Turn) -> None:
     flow = turn.state.flow
     if flow is None:
         if turn.state.finished and turn.state.finished.commits:
-            turn.tell("already_confirmed")
+            values.too_late(turn, insists=False)
         turn.state.idle = "anything_else"
     elif flow.committing:
         turn.tell("going_through")

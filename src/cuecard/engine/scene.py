@@ -96,12 +96,16 @@ class Scene:
             listener = self._listener(field, flow.values[name].value if name in flow.values else None)
             context = listener.context
             listener.active, listener.sealed = flow is self.state.flow, is_sealed(flow, reader_of(flow, name))
-            context.asked = listener.active and (name == self.question.field or name in self.also_asked)
+            beneath = name == self.question.beneath and (self.question.kind == "which" or not field.kind.open_ended)
+            context.asked = listener.active and (name == self.question.field or name in self.also_asked or beneath)
             context.parts = flow.reopened[name].parts if name in flow.reopened else None
             context.cleared = None if flow.cleared.get(name) is None else field.codec.load(flow.cleared[name])
             context.after = latest.get(field.type[0]) if isinstance(field.type[0], type) else None
             if isinstance(field.type[0], type):
                 latest[field.type[0]] = context.current
+            for earlier in listeners if context.current is not None else ():
+                if earlier.field.type == field.type and earlier.context.before is None:
+                    earlier.context.before = context.current
             listener.order = len(listeners)
             listeners.append(listener)
         return listeners

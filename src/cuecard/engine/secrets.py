@@ -47,7 +47,7 @@ def erase(graph: Graph, state: Checkpoint) -> None:
     def without(by_field: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in by_field.items() if name not in names}
 
-    state.kept, state.told, state.started = without(state.kept), [], {}
+    state.kept, state.told, state.started, state.last_round = without(state.kept), [], {}, None
     for flow in _flows(state):
         flow.values, flow.cleared, flow.reopened = without(flow.values), without(flow.cleared), without(flow.reopened)
         flow.held, flow.undone = [one for one in flow.held if one.field not in names], {}

@@ -9,11 +9,12 @@ from . import flows, jobs, values
 from .acknowledge import acknowledgement
 from .advance import advance
 from .checkpoint import FORMAT, Checkpoint, Line, Question, copy
-from .commands import Repair, Set
+from .commands import Answer, Repair, Set
 from .deploy import adapt
-from .effects import CancelJob, Effect, Say
+from .effects import CancelJob, Effect, Fault, Say
 from .events import Event, Finished, Forked, Heard, HungUp, Opened, Resumed, Settled, Signalled, Waited
 from .hearing import hear
+from .repairs import choices_hint
 from .secrets import erase
 from .turn import Turn, line_of
 
@@ -94,7 +95,7 @@ def _open(turn: Turn) -> None:
         turn.say(graph.greeting)
         flows.push(turn, graph.plan.start.name)
     elif graph.greeting:
-        turn.aside = Question("open", line_of(graph.greeting))
+        turn.greeting = line_of(graph.greeting)
 
 
 def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
@@ -102,19 +103,21 @@ def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
     state, before = turn.state, turn.state.question
     prompted = isinstance(event, Opened | Heard | Resumed | Forked)
     if turn.aside:
-        turn.aside.aside = True
-    elif before and before.aside and not isinstance(event, Heard) and not turn.lines:
+        turn.aside.aside, turn.aside.beneath = True, reached.field if reached and reached.kind == "field" else None
+    elif before and before.aside and (_leaves_open(event) if isinstance(event, Heard) else not turn.lines):
         turn.aside = before
     question = reached and (turn.aside or reached)
+    if question and isinstance(event, Heard) and Repair("missed_part") in event.commands:
+        turn.hint = turn.hint or choices_hint(turn, question)
     same = question is not None and before is not None and _same(before, question)
     if isinstance(event, Heard) and Repair("repeat") not in event.commands:
         state.echoed = []
     heard = acknowledgement(turn, question, defer=not (isinstance(event, Waited) or turn.lines or (same and prompted)))
-    statements = [*([] if state.ended else heard), *turn.lines]
+    statements = [line for line in (*([] if state.ended else heard), *turn.lines) if line.text]
     # News never comes between a read-back and its answer, nor into the middle of another topic.
     gap = state.flow is None or (state.flow.id == turn.news_from and not (question and question.kind == "consent"))
     if prompted or (gap and not state.ended) or not same:
-        statements[len(heard) : len(heard)] = state.notices
+        statements[len(heard) : len(heard)] = [line for key, line in state.notices if not key or key in state.started]
         state.notices = []
     asked: list[Line] = []
     if question and question.kind == "job":
@@ -125,6 +128,8 @@ def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
     elif question and not (turn.quiet and same) and (prompted or statements or not same):
         follows_up = question.kind == "talk" and statements and statements[-1].text.endswith("?")
         asked = [] if follows_up else [question.line, *([Line(turn.hint)] if turn.hint else [])]
+    if turn.consent and question and question.kind == "consent" and not turn.heard:
+        turn.effects.append(Fault("A yes was not taken, because the read-back or its job changed. Is the node pure?"))
     if question:
         question.since = before.since if before and same else state.number
     if statements or asked:
@@ -133,6 +138,12 @@ def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
     turn.effects += [Say(line) for line in statements] + [
         Say(line, True, bool(question and question.kind == "job")) for line in asked
     ]
+
+
+def _leaves_open(event: Heard) -> bool:
+    """Whether the engine's own question still waits for its answer after these words."""
+    passing = [Repair(name) for name in ("unknown", "repeat", "question", "hold", "hello", "robot", "why", "help")]
+    return all(isinstance(command, Answer) or command in passing for command in event.commands)
 
 
 def _same(before: Question, now: Question) -> bool:

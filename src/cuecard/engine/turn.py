@@ -26,6 +26,8 @@ class Turn:
     heard: dict[tuple[int, str], Any] = field(default_factory=dict)  # by flow and field, the value before this step
     consent: str | None = None  # what the caller just said yes to
     aside: Question | None = None  # asked in place of the graph's question, for one turn
+    greeting: Line | None = None
+    picked: str = ""  # the option that the caller just chose
     hint: str = ""  # said after the question
     quiet: bool = False  # leave the question unasked
     opening: str = ""  # the words that started the flow in this step

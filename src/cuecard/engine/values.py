@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from cuecard.graph.fields import Field
 from cuecard.graph.lines import QUESTIONS
+from cuecard.graph.node import Node
 
 from . import flows
 from .checkpoint import Checkpoint, Flow, Line, Slot
@@ -105,11 +106,7 @@ def _amend(turn: Turn, flow: Flow, command: Set) -> None:
     nodes = [commit.node for commit in reversed(flow.commits)]
     entry = next((plan.amenders[node] for node in nodes if node in plan.amenders), flow.entry if flow.amends else None)
     if entry is None or command.field not in plan.fields[entry] or any(c.status == "unknown" for c in flow.commits):
-        turn.tell("too_late")
-        if flows.has_person(turn) and command.correction:
-            flows.hand_over(turn)
-        elif flows.has_person(turn):
-            turn.aside = flows.offer(turn, "offer_person", Repair("person"))
+        too_late(turn, insists=command.correction)
         return
     amending = state.flow if state.flow and state.flow.amends == flow.id else None
     if amending is None:
@@ -120,6 +117,25 @@ def _amend(turn: Turn, flow: Flow, command: Set) -> None:
             if theirs and theirs.type[0] == plan.fields[flow.entry].get(name, theirs).type[0]:
                 amending.values[name] = Slot(slot.value, slot.by)
     hear(turn, command, amending)
+
+
+def too_late(turn: Turn, *, insists: bool) -> None:
+    turn.tell("too_late")
+    if flows.has_person(turn) and insists:
+        flows.hand_over(turn)
+    elif flows.has_person(turn):
+        turn.aside = flows.offer(turn, "offer_person", Repair("person"))
+
+
+def retry_refused(turn: Turn, flow: Flow, node: Node) -> None:
+    """A new arrival that fell after the departure fits once the departure has moved too."""
+    for name, doubt in list(flow.reopened.items()):
+        if node.form and doubt.problem and doubt.value is not None and any(other != name for _, other in turn.heard):
+            try:
+                node.form.build({**flow.data, name: doubt.value})
+            except ValidationError:
+                continue
+            hear(turn, Set(name, "", doubt.value), flow)
 
 
 def checked(turn: Turn, field: Field, command: Set, values: dict[str, Any]) -> Set:
@@ -184,6 +200,7 @@ def blame(turn: Turn, flow: Flow, error: ValidationError, names: list[str]) -> b
         return False
     if reader:
         rewind(turn, flow, reader)
-    put(turn, flow, name, flow.values[name].before if name in flow.values else None, "the form turned it down")
-    reopen(turn, flow, replace(refused(suspects[0] if named else name, error), field=name))
+    slot = flow.values.get(name)
+    put(turn, flow, name, slot and slot.before, "the form turned it down")
+    reopen(turn, flow, replace(refused(suspects[0] if named else name, error), field=name, value=slot and slot.value))
     return True

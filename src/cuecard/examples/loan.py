@@ -14,7 +14,8 @@ graph = Graph(
     person="+12125550150",
     answers={
         "What is the interest rate?": "The rate is fixed at 7.9% a year.",
-        "Can I pay it off early?": "Yes, and there is no fee for repaying early.",
+        "What is the maximum amount or term?": "We lend from $1,000 to $100,000, over 1 to 10 years.",
+        "Can I pay it off early?": "You can repay early at any time, with no fee.",
         "Will this affect my credit score?": "Asking for a quote does not affect your credit score.",
     },
 )
@@ -63,7 +64,8 @@ def assess(loan: Loan) -> Action:
 @graph.node(to=["underwrite"])
 def apply(application: Application, call: Call) -> Action:
     terms = f"{application.amount} over {application.years} years, at ${application.monthly:,} a month"
-    call.commit(submit(application), confirm=f"That's {terms}, for {application.name}. Shall I submit it?")
+    applicant = f"{application.name}, who earns {application.income} a year"
+    call.commit(submit(application), confirm=f"That's {terms}, for {applicant}. Shall I submit it?")
     return Route("underwrite") if application.amount > 50_000 else Done("You're approved. The agreement is on its way.")
 
 

@@ -12,6 +12,7 @@ graph = Graph(
     greeting="Corner Pizza!",
     answers={
         "How much does a pizza cost?": "A small is $9, a medium $12 and a large $15. Each topping is $1.",
+        "What toppings do you have?": "Cheese, pepperoni, mushroom, olive, onion, ham and pineapple.",
         "Do you deliver?": "Orders are for collection only.",
         "How long will it take?": "It will be ready in about 20 minutes.",
         "When do you close?": "We're open from noon until 11 every night.",
@@ -28,7 +29,7 @@ class Item(BaseModel):
     toppings: list[Topping]
 
     def __str__(self) -> str:
-        return f"a {self.size} {' and '.join(self.toppings) or 'plain'}"
+        return f"a {self.size} {' '.join(self.toppings) or 'plain'}"
 
 
 class Basket(Form):
@@ -37,7 +38,8 @@ class Basket(Form):
 
 class Pizza(Basket):
     size: Size = Ask("What size would you like?", synonyms={"large": ["big"], "medium": ["regular"]})
-    toppings: list[Topping] = Ask("Which toppings?", synonyms={"cheese": ["margherita"]})
+    toppings: list[Topping] = Ask("Which toppings?", synonyms={"cheese": ["margherita", "plain"]})
+    quantity: int = Ask("How many?", default=1, ge=1, le=20)
 
 
 class More(Form):
@@ -59,12 +61,14 @@ async def place_order(name: str, basket: list[Item]) -> int:
 
 @graph.node(start=True, to=["more"])
 def add(pizza: Pizza) -> Action:
-    return Route("more", update={"basket": [*pizza.basket, Item(size=pizza.size, toppings=pizza.toppings)]})
+    return Route(
+        "more", update={"basket": pizza.basket + [Item(size=pizza.size, toppings=pizza.toppings)] * pizza.quantity}
+    )
 
 
 @graph.node(to=["add", "checkout"])
 def more(answer: More) -> Action:
-    return Route("add", again=["size", "toppings", "another"]) if answer.another else Route("checkout")
+    return Route("add", again=["size", "toppings", "quantity", "another"]) if answer.another else Route("checkout")
 
 
 @graph.node

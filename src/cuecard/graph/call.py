@@ -50,7 +50,11 @@ class Call(ABC):
     @overload
     def wait_for(self, name: str, type: type[T], *, say: Words | None = None) -> T: ...
     @overload
-    def wait_for(self, name: str, type: type[T], *, timeout: dt.timedelta, say: Words | None = None) -> T | None: ...
+    def wait_for(
+        self, name: str, type: type[T], *, timeout: dt.timedelta | float, say: Words | None = None
+    ) -> T | None: ...
     @abstractmethod
-    def wait_for(self, name: str, type: Any, *, timeout: dt.timedelta | None = None, say: Words | None = None) -> Any:
+    def wait_for(
+        self, name: str, type: Any, *, timeout: dt.timedelta | float | None = None, say: Words | None = None
+    ) -> Any:
         """Pause until a person or another system sends `name`. Gives None after `timeout`."""

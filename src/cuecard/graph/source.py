@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from .actions import Route
+from .errors import GraphError
 from .node import Node
 from .plan import Plan, undeclared_target, unknown_field, write_outside_commit
 from .task import Runnable
@@ -22,6 +23,12 @@ def check_routes(node: Node, nodes: Mapping[str, Node]) -> None:
 
 
 def check_steps(node: Node, plan: Plan) -> None:
+    for call, scope in _calls(node, bare=True):
+        if isinstance(task := _named(call.func, scope), Runnable):
+            step = "commit" if task.writes else "run"
+            raise GraphError(
+                f"The node {node.name} builds the job {task.name} and drops it. Pass it to call.{step}(...)."
+            )
     for call, scope in _calls(node):
         job = call.args[0] if call.args else None
         if isinstance(call.func, ast.Attribute) and call.func.attr in ("run", "start") and isinstance(job, ast.Call):
@@ -34,8 +41,8 @@ def check_steps(node: Node, plan: Plan) -> None:
                 raise unknown_field(node, name, sorted(known))
 
 
-def _calls(node: Node) -> list[tuple[ast.Call, Mapping[str, Any]]]:
-    """The calls in a node's body, with the names that they can see."""
+def _calls(node: Node, *, bare: bool = False) -> list[tuple[ast.Call, Mapping[str, Any]]]:
+    """The calls in a node's body, with the names that they can see. A `bare` one's result is not used."""
     function = inspect.unwrap(node.function)
     if not inspect.isfunction(function):
         return []
@@ -43,7 +50,9 @@ def _calls(node: Node) -> list[tuple[ast.Call, Mapping[str, Any]]]:
     body = _functions("".join(linecache.getlines(code.co_filename))).get(code.co_firstlineno)
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     scope = ChainMap({name: cell.cell_contents for name, cell in cells.items()}, function.__globals__)
-    return [(part, scope) for part in (ast.walk(body) if body else ()) if isinstance(part, ast.Call)]
+    parts = list(ast.walk(body)) if body else []
+    parts = [part.value for part in parts if isinstance(part, ast.Expr)] if bare else parts
+    return [(part, scope) for part in parts if isinstance(part, ast.Call)]
 
 
 def _named(expression: ast.expr, scope: Mapping[str, Any]) -> Any:
@@ -64,4 +73,6 @@ def _functions(source: str) -> dict[int, ast.FunctionDef]:
     except SyntaxError:
         return {}
     functions = [part for part in ast.walk(tree) if isinstance(part, ast.FunctionDef)]
-    return {min([function.lineno, *(part.lineno for part in function.decorator_list)]): function for function in functions}
+    return {
+        min([function.lineno, *(part.lineno for part in function.decorator_list)]): function for function in functions
+    }

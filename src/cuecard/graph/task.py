@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 
-from pydantic import PydanticSchemaGenerationError
+from pydantic import PydanticSchemaGenerationError, ValidationError
 
 from .codec import Codec, digest
 from .errors import GraphError
@@ -37,6 +37,12 @@ class Job(Generic[T_co]):
     @cached_property
     def key(self) -> str:
         return f"{self.task.name}:{digest(self.arguments)}"
+
+    def __format__(self, spec: str) -> str:
+        raise GraphError(f"{self.task.name}(...) is a job and not its result. Write call.run({self.task.name}(...)).")
+
+    def __bool__(self) -> bool:
+        return bool(format(self))
 
     def __await__(self) -> Any:
         raise GraphError(
@@ -101,7 +107,15 @@ class Task(Runnable, Generic[P, T]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Job[T]:
         bound = self.signature.bind(*args, **kwargs)
         bound.apply_defaults()
-        return Job(self, {name: self.parameters[name].dump(value) for name, value in bound.arguments.items()})
+        arguments = {}
+        for name, value in bound.arguments.items():
+            try:
+                arguments[name] = self.parameters[name].dump(value)
+            except ValidationError as error:
+                raise TypeError(
+                    f"The argument {name} of {self.name} does not fit: {error.errors()[0]['msg']}"
+                ) from None
+        return Job(self, arguments)
 
     async def perform(self, arguments: dict[str, Any]) -> Any:
         """Run the function on JSON arguments and give its result as JSON."""

@@ -63,7 +63,7 @@ class ChoiceKind(Kind):
                 continue
             if choices := self._pieces.get(stem(word)):
                 yield Mention(start, start + 1, _either(choices), Sure.BARE)
-            elif len(word) > 4 and not is_ordinary(word) and (meant := self._mistyped(word)):
+            elif len(word) > 3 and not is_ordinary(word) and (meant := self._mistyped(word)):
                 yield Mention(start, start + 1, _either(self._whole[meant]), Sure.LIKELY)
 
     def _mistyped(self, word: str) -> str | None:
@@ -73,6 +73,9 @@ class ChoiceKind(Kind):
     def resolve(self, mentions: list[Mention], speech: Speech, context: Context) -> Reading | None:
         best = max((mention.sure for mention in mentions if not mention.rejected), default=None)
         wanted = [mention for mention in mentions if mention.sure == best and not mention.rejected]
+        left = [choice for choice in self.choices if all(choice != mention.data for mention in mentions)]
+        if not wanted and 0 < len(left) <= 4 and context.current not in left:
+            return Reading(options=left)  # "Anyone but Dr Patel"
         if len(wanted) > 1 and set(speech.words[wanted[-2].end : wanted[-1].start]) - {"a", "an"} == {"and"}:
             return one_of(mention.data for mention in wanted)
         return super().resolve(wanted, speech, context)

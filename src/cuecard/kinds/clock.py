@@ -29,6 +29,8 @@ class WithinHours(Kind):
 
 @dataclass(frozen=True, kw_only=True)
 class ClockKind(WithinHours):
+    nouns = frozenset({"tim"})
+
     def find(self, speech: Speech, context: Context) -> list[Mention]:
         if clocks := find_clocks(speech, context):
             return clocks

@@ -22,6 +22,7 @@ MOST_DOUBT = 1.45
 SKIPPED_SYMBOL = 2.0  # more than MOST_DOUBT: a digit that was plainly said is never thrown away
 # What a recogniser writes for a character that sounds the same.
 _MISHEARD = {"0": "o", "o": "0", "8": "ah", "a": "8", "v": "5", "i": "1"}
+_NEVER_LETTERS = frozenset("is it my of to so no do we if me".split())
 _SOUNDING = {letter: word.title() for word, letter in reversed(NATO.items())}
 
 
@@ -37,7 +38,8 @@ class CodeKind(Kind):
     pattern: str = r"[A-Z0-9]{3,20}"  # what the code looks like in capitals, without spaces
 
     echoed = True
-    hint = "hint_spell"
+    nouns = frozenset({"cod", "number", "referenc"})
+    hint = "hint_code"
 
     @cached_property
     def _regex(self) -> "regex.Pattern[str]":
@@ -52,9 +54,10 @@ class CodeKind(Kind):
             if named is None:
                 return
         opening = named if named is not None and named < len(speech) else 0
+        opening += speech.at(opening) == "is" and opening > 0
         ranked = []
         for rank, heard in enumerate((speech, *context.alternatives)):
-            for earlier in {"", context.parts or ""}:
+            for earlier in dict.fromkeys(["", context.parts or ""]):
                 for path in self._paths(heard, opening if heard is speech else 0, earlier):
                     span = path if heard is speech else path._replace(start=0, end=len(speech))
                     ranked.append(
@@ -63,10 +66,8 @@ class CodeKind(Kind):
         whole = sorted(path for path in ranked if self._regex.fullmatch(path.text))
         if context.region == "GB" and {"postcod", "post"} & self.about.words:
             # Typed text is never mended, and only a recogniser gives alternatives or single letters.
-            spoken = (
-                bool(context.alternatives)
-                or (sum(len(word) == 1 for word in speech.words) > 3
-                and " " in speech.text[:3])
+            spoken = bool(context.alternatives) or (
+                sum(len(word) == 1 for word in speech.words) > 3 and " " in speech.text[:3]
             )
             whole = sorted(self._as_postcodes(whole, mend=spoken))
         # A reading that several transcripts lead to is likelier than any one of them makes it.
@@ -75,7 +76,9 @@ class CodeKind(Kind):
             support[path.text] += math.exp(-3 * path.doubt)  # type: ignore[assignment]
         if best := max(whole, key=lambda path: support[path.text], default=None):
             yield Mention(best.start, best.end, best.text, Sure.CERTAIN if context.asked else Sure.LIKELY)
-        elif context.asked and (best := min((path for path in ranked if path.doubt < 0.5), default=None)):
+        elif context.asked and (
+            best := min((path for path in ranked if path.doubt < min(0.6 * len(path.text) - 0.15, 1.1)), default=None)
+        ):
             unfinished = Reading(problem="go_on", detail={"heard": by_character(best.text)}, parts=best.text)
             yield Mention(best.start, best.end, unfinished, Sure.LIKELY)
         elif context.asked and any(figure[0].isdigit() for figure in speech.figures):
@@ -130,7 +133,7 @@ class CodeKind(Kind):
             return 0  # the sentence has moved on
         if speech.figures[index][0].isdigit() or (len(word) == 1 and word not in "ai"):
             return SKIPPED_SYMBOL
-        if word in ("um", "uh", "er", "dash", "hyphen", "space", "slash", "#"):
+        if word in ("um", "uh", "er", "dash", "hyphen", "space", "slash", "#", "-"):
             return 0
         if path.start < 0 or finished:
             touches = path.end == index if finished else _is_character(speech, index + 1)
@@ -157,6 +160,8 @@ def _readings(speech: Speech, index: int) -> list[Symbol]:
     word = speech.words[index]
     # Codes tend to avoid the letter O, because it is so like the digit.
     symbols = [one._replace(doubt=one.doubt + 0.2) if one.text == "o" else one for one in symbols_at(speech, index)]
+    if word in ("is", "its", "yes") and not _is_character(speech, index - 1):
+        return []
     if word.isalpha() and len(word) > 1 and word not in NATO and not speech.figures[index][0].isdigit():
         # Letters run together, as in "BD 8 FX", unless they make a word.
         shouted = speech.quote(index, index + 1).isupper() and not speech.text.isupper()
@@ -164,7 +169,7 @@ def _readings(speech: Speech, index: int) -> list[Symbol]:
             not speech.text[edge : edge + 1].isalpha() and speech.text[edge : edge + 1].isdigit()
             for edge in (speech.tokens[index].start - 1, speech.tokens[index].end)
         )
-        if shouted or touching or len(word) <= 2 or not is_ordinary(word):
+        if shouted or touching or (len(word) <= 2 and word not in _NEVER_LETTERS) or not is_ordinary(word):
             doubt = 0 if shouted or touching else 0.6 if word in GLUE else 0.1 if len(word) <= 4 else 0.6
             symbols.append(Symbol(word, index + 1, doubt))
     misheard = [

@@ -23,7 +23,12 @@ OLDEST = 125
 class DayKind(Kind):
     tense: Tense = "any"
 
+    nouns = frozenset({"day", "dat"})
     hint = "hint_date"
+
+    @property
+    def asked_only(self) -> bool:
+        return self.tense == "past"
 
     def find(self, speech: Speech, context: Context) -> list[Mention]:
         if self.tense != "past":
@@ -46,7 +51,8 @@ class DayKind(Kind):
         return mentions + [Mention(one.start, one.end, Days(one.data.day, one.data.day), shares=True) for one in soon]
 
     def _outlook(self, context: Context) -> Outlook:
-        near = Days(context.current, context.current) if context.current else None
+        day = context.current or context.before
+        near = Days(day, day) if day else None
         if context.parts and "first" in context.parts:
             near = Days(*(dt.date.fromisoformat(context.parts[end]) for end in ("first", "last")))
         return Outlook(context, self.tense, near, context.after if self.tense != "past" else None)
@@ -57,7 +63,7 @@ class DayKind(Kind):
         mentions = find_days(speech, outlook)
         for mention in mentions:
             # Unasked, "Tuesday" belongs to the appointment and not to the birth date.
-            dated = isinstance(mention.data, Days) and (context.today - mention.data.last).days > 31
+            dated = isinstance(mention.data, Days) and (context.today - mention.data.last).days > (31 if asked else 366)
             mention.sure = Sure.CERTAIN if dated else min(mention.sure, Sure.LIKELY) if asked else Sure.BARE
         if asked and not any(isinstance(mention.data, Days) for mention in mentions):
             return [*self._in_pieces(speech, outlook)] or mentions

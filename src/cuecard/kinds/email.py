@@ -37,12 +37,16 @@ _FAMILIAR = ("gmail", "yahoo", "outlook", "hotmail", "icloud", "com", "org", "ne
 class EmailKind(Kind):
     open_ended = True
     echoed = True
+    nouns = frozenset({"email", "address"})
     hint = "hint_spell"
 
     def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
         typed = [index for index, word in enumerate(speech.words) if _ADDRESS.fullmatch(word)]
         for index in typed:
             yield Mention(index, index + 1, speech.words[index])
+        if not typed and context.current and (mended := _mended(context.current, speech)):
+            yield Mention(0, len(speech), mended)
+            return
         if typed or not (context.asked or "at" in speech.words or "@" in speech.words):
             return
         for heard in (speech, *context.alternatives):
@@ -77,6 +81,19 @@ class EmailKind(Kind):
 
     def example(self, context: Context) -> str:
         return "j dot smith at example dot com"
+
+
+def _mended(address: str, speech: Speech) -> str | None:
+    """ "Gmail, not gmial"."""
+    pieces = re.split(r"([@._+-])", address)
+    for index, word in enumerate(speech.words[1:-1], 1):
+        if (
+            word == "not"
+            and (wrong := speech.words[index + 1]) in pieces
+            and like(wrong, speech.words[index - 1]) > 0.5
+        ):
+            return "".join(speech.words[index - 1] if piece == wrong else piece for piece in pieces)
+    return None
 
 
 def _aloud(address: str, *, spelled: bool) -> str:

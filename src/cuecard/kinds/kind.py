@@ -52,6 +52,7 @@ class Context:
     cleared: Any = None  # its value before a node asked for it again
     parts: Any = None  # see Reading.parts
     after: Any = None  # the value of the field of this kind before it, as check-in is to check-out
+    before: Any = None  # and of the one after it
     alternatives: Sequence[Speech] = ()  # the recogniser's other transcripts
 
     @property
@@ -85,7 +86,13 @@ class Kind:
 
     open_ended: ClassVar[bool] = False  # almost any words could be a value
     echoed: ClassVar[bool] = False  # easily misheard, so said back to the caller
+    nouns: ClassVar[frozenset[str]] = frozenset()  # stems of what callers call such a value
     hint: ClassVar[str] = ""  # the built-in line that helps after repeated misses
+
+    @property
+    def asked_only(self) -> bool:
+        """Whether unsure words count only as an answer, and never as a correction."""
+        return False
 
     def find(self, speech: Speech, context: Context) -> Iterable[Mention]:
         """Every place where a value may have been said. Overlaps are fine: the surest and longest wins."""

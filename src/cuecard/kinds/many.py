@@ -5,16 +5,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .choice import ChoiceKind
 from .kind import Context, Kind, Mention, Reading, Sure, listed
 from .language.lexicon import GLUE
 from .language.speech import Pattern, Speech, fold
 from .text import TextKind
 
 _VERB = re.compile(
-    r"\b(?:(?P<remove>drop|remove|delete|cancel|skip|forget|lose|scratch|hold|minus|without|take (?:off|out|away)|no more)"
+    r"\b(?:(?P<remove>drop|remove|delete|scrap|cancel|skip|forget|lose|scratch|hold|minus|without|take (?:off|out|away)|no more)"
     r"|(?P<add>add|also|plus|extra|include|throw in|put)|(?P<only>just|only|make (?:it|that)))\b"
 )
 _ADDS = Pattern(r"too|as well|also")
+_ALL_BUT = Pattern(r"(?:everything|all(?: of)?(?: them| those| the \w+)?|the lot) (?:except|but|apart from)")
 _NONE = Pattern(r"none|nothing|no thanks|plain")
 _EDIT = Pattern(r"add|drop|remove|delete|also")
 
@@ -28,14 +30,20 @@ class ListKind(Kind):
             mentions = [*_phrases(speech, context)]
         else:
             mentions = [*self.item.find(speech, replace(context, current=None, cleared=None, parts=None))]
-        if context.asked and len(speech) <= 4 and speech.has(_NONE):
+        if (
+            context.asked
+            and not any(mention.sure > Sure.BARE for mention in mentions)
+            and len(speech) <= 4
+            and speech.has(_NONE)
+        ):
             return [Mention(0, len(speech), None, Sure.LIKELY)]
         return mentions
 
     def resolve(self, mentions: list[Mention], speech: Speech, context: Context) -> Reading | None:
         if mentions[0].data is None:
             return Reading([])
-        items = list(context.current or [])
+        everything = speech.has(_ALL_BUT) and isinstance(self.item, ChoiceKind)
+        items = list(self.item.choices if everything and isinstance(self.item, ChoiceKind) else context.current or [])
         alone = replace(context, current=None, cleared=None, parts=None)
         verb, last, replaced = "", 0, False
         for mention in mentions:
@@ -48,7 +56,7 @@ class ListKind(Kind):
             if reading is None or reading.value is None:
                 return reading and replace(reading, options=[[*items, option] for option in reading.options])
             taken_off = speech.at(mention.end) in ("off", "out") and "take" in speech.words
-            if verb == "remove" or mention.rejected or taken_off:
+            if verb == "remove" or mention.rejected or taken_off or everything:
                 items = [item for item in items if not _same(item, reading.value)]
                 continue
             swaps = any(other.rejected for other in mentions)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict
 
@@ -18,6 +19,12 @@ _SUM = Pattern(
     rf"(?:(?P<lead>[$£€₹])~)?{AMOUNT}(?:~(?P<unit>{_UNIT})(?:(?:~and)?~(?P<cents>\d\d?)(?:~(?:cents?|pence|p)|$))?)?"
     r"(?P<small>~(?:cents|pence))?"
 )
+
+
+_RATE = Pattern(r"(?:a |an |per |each |every )(?P<period>year|annum|month|week|day|hour)")
+_THOUSANDS = Pattern(r"\d+000|\d+ (?:k|grand|1000)")
+_NOTHING = Pattern(r"nothing|none|zero|nil|no \w+s", figures=False)
+_A_YEAR = {"year": 1, "month": 12, "week": 52}
 
 
 class Money(BaseModel):
@@ -54,30 +61,66 @@ class Money(BaseModel):
 class MoneyKind(Kind):
     currency: str | None = None  # by default the locale's; a sum in any other is turned down
 
-    hint = "hint_digits"
+    hint = "hint_number"
+
+    def __post_init__(self) -> None:
+        if self.currency and not (len(self.currency) == 3 and self.currency.isupper()):
+            raise ValueError(f"currency={self.currency!r} must be a three-letter code such as 'USD'")
 
     def _currency(self, context: Context) -> str:
         return self.currency or _BY_REGION.get(context.region, "EUR")
 
     def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
         currency = self._currency(context)
+        if context.asked and len(speech) <= 5 and speech.has(_NOTHING):
+            yield Mention(0, len(speech), Money(amount=Decimal(0), currency=currency), Sure.BARE)
         for match in speech.find(_SUM):
-            unit = match["lead"] or match["unit"]
+            unit, after = match["lead"] or match["unit"], speech.at(match.end)
             total = amount(match) / (100 if match["small"] else 1) + Decimal(match["cents"] or 0) / 100
-            value: Money | Reading = Money(amount=total, currency=currency)
+            rate = speech.match(_RATE, match.end)
             if unit and _NAMES.get(unit.removesuffix("s"), unit.upper()) not in (currency, _SYMBOLS.get(currency)):
-                value = Reading(problem="wrong_currency", detail={"currency": currency})
-            elif not unit and speech.at(match.end).isdigit() and not speech.pauses_at(match.end) and total < 100:
-                # "Twelve fifty" is 12.50 or 1,250.
-                both = [total + Decimal(speech.at(match.end)) / 100, total * 100 + Decimal(speech.at(match.end))]
-                options = Reading(options=[Money(amount=one, currency=currency) for one in both])
-                yield Mention(match.start, match.end + 1, options, Sure.BARE)
-                continue
-            if unit or match["small"]:
-                yield Mention(match.start, match.end, value)
-            elif not (speech.noun_at(match.end) and speech.at(match.end).endswith("s")):
-                large = total >= 2100 or match["scale"]
-                yield Mention(match.start, match.end, value, Sure.LIKELY if large and total < 10**7 else Sure.BARE)
+                yield Mention(match.start, match.end, Reading(problem="wrong_currency", detail={"currency": currency}))
+            elif rate:
+                yield Mention(
+                    match.start,
+                    rate.end,
+                    self._for_our_period(total, rate["period"], currency),
+                    Sure.CERTAIN if self._period else Sure.LIKELY,
+                )
+            elif unit or match["small"]:
+                yield Mention(match.start, match.end, Money(amount=total, currency=currency))
+            elif after.isdigit() and not speech.pauses_at(match.end) and total < 100:
+                # "Twelve fifty" is 12.50 or 1,250, and "fifty two five" is 52,500.
+                both = [total + Decimal(after) / 100, total * 100 + Decimal(after)]
+                sums = both if len(after) > 1 else [total * 1000 + 100 * Decimal(after)]
+                yield Mention(
+                    match.start,
+                    match.end + 1,
+                    Reading(options=[Money(amount=one, currency=currency) for one in sums]),
+                    Sure.BARE,
+                )
+            elif not (speech.noun_at(match.end) and after.endswith("s")):
+                large = (total >= 2100 or match["scale"]) and total < 10**7
+                value: Money | Reading = Money(amount=total, currency=currency)
+                last = context.current or context.cleared
+                if total < 1000 and ((last and last >= 1000) or speech.has(_THOUSANDS)) and not match["scale"]:
+                    value = Reading(options=[Money(amount=total * 1000, currency=currency)])  # "make it fifteen"
+                yield Mention(match.start, match.end, value, Sure.LIKELY if large else Sure.BARE)
+
+    @cached_property
+    def _period(self) -> str:
+        """What the field is a rate for, if it is one: "year" for a yearly income."""
+        described = " ".join([self.about.question.lower(), *self.about.words]).replace("annual", "year")
+        return next((period for period in _A_YEAR if period in described), "")
+
+    def _for_our_period(self, total: Decimal, period: str, currency: str) -> Money | Reading:
+        period = "year" if period == "annum" else period
+        if period == self._period or not self._period:
+            return Money(amount=total, currency=currency)
+        if period not in _A_YEAR:
+            return Reading(problem="wrong_period", detail={"period": self._period})
+        converted = round(total * _A_YEAR[period] / _A_YEAR[self._period])
+        return Reading(options=[Money(amount=Decimal(converted), currency=currency)])
 
     def example(self, context: Context) -> str:
         return str(Money(amount=Decimal(2500), currency=self._currency(context)))

@@ -29,7 +29,7 @@ _NEVER = frozenset(
     """name names surname first last full spelled spelt spell today tomorrow tonight booking reservation appointment
     table people person time date number phone email myself yourself someone nobody nothing none wait hold stop help
     called cancel change book booked make next pardon repeat know said mean pm asap online website app wifi ok nah yea huh
-    gonna wanna dunno lol whatever thx ya yah hiya howdy vegan halal""".split()
+    oof ugh phew gonna wanna dunno lol whatever thx ya yah hiya howdy vegan halal""".split()
 )
 _ALSO_NAMES = frozenset("will may april june august best good so he do".split())
 _SPELLING_CUES = frozenset("thats spelled spelt spell spelling its is it that you which as with no".split())
@@ -41,6 +41,7 @@ _SOUND_ALIKE = ("ck", "cs", "iy", "sz", "fv", "gj", "ae")
 class NameKind(Kind):
     open_ended = True
     echoed = True
+    nouns = frozenset({"nam", "spell", "person"})
     hint = "hint_spell"
 
     def find(self, speech: Speech, context: Context) -> list[Mention]:
@@ -201,7 +202,8 @@ def _uncued(speech: Speech, context: Context) -> Iterator[tuple[int, int, Sure]]
             yield start, end, Sure.LIKELY
         elif _answers(speech, start, end, whole) and (alone or _unusual(words[0])):
             only = end - start == len(speech) and all(map(_unusual, words)) and words[0] in lexicon().given
-            yield start, end, Sure.LIKELY if only else Sure.BARE
+            mends = whole and context.current and like(" ".join(words), fold(context.current)) >= 0.6
+            yield start, end, Sure.LIKELY if only or mends else Sure.BARE
         elif not _looks_like_name(words[0]):
             end = start + 1
         start = end
@@ -210,12 +212,19 @@ def _uncued(speech: Speech, context: Context) -> Iterator[tuple[int, int, Sure]]
 def _answers(speech: Speech, start: int, end: int, whole: bool) -> bool:
     """Whether words could be the answer to "What's your name?". "Blue banana" and "I'm running late" are not."""
     words = speech.words[start:end]
+    if speech.at(start - 1) in ("my", "our", "i", "a", "the", "we"):
+        return False
     if words[0] in lexicon().given:
         return (
             whole or len(words) > 1 or _unusual(words[0]) or speech.pauses_at(end) or bool(letters_at(speech, end)[0])
         )
     if any(map(_unusual, words)):
-        return whole or speech.pauses_at(end) or all(map(_unusual, words))
+        return (
+            whole
+            or speech.pauses_at(end)
+            or (len(words) > 1 and all(map(_unusual, words)))
+            or bool(letters_at(speech, end)[0])
+        )
     return (
         whole
         and start == 0
@@ -233,6 +242,8 @@ def _cased(word: str) -> str:
     """Keep "McDonald" as typed, and give "o'brien" and "JOSÉ" their capitals."""
     if not (word.islower() or word.isupper()):
         return word
+    if re.fullmatch(r"(?i)[^\W\daeiouy]{2}", word) and word.lower() not in ("mr", "ms", "dr", "st", "jr", "ng"):
+        return word.upper()
     return re.sub(r"^Mc([a-z])", lambda found: "Mc" + found[1].upper(), word.title())
 
 
@@ -297,4 +308,6 @@ def _only_spelled(speech: Speech, context: Context) -> Iterator[Mention]:
             mends = known and max(like(letters, fold(word)) for word in [*known.split(), known]) >= 0.6
             name, end = _respelled(speech, _merge(known, letters) if mends else _cased(letters), end)
             yield Mention(index, end, name, Sure.LIKELY if mends or speech.has(_NAMED) else Sure.BARE)
+        elif len(letters) == len(speech) == 2:
+            yield Mention(0, 2, letters.upper(), Sure.BARE)
         index = max(end, index + 1)

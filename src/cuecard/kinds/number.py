@@ -19,6 +19,7 @@ _NONE = Pattern(r"none|no|nobody|nothing|a couple(?: of)?|a pair(?: of)?|a singl
 _SCALES = {"k": 1000, "grand": 1000, "thousand": 1000, "m": 10**6, "million": 10**6, "dozen": 12, "hundred": 100}
 _DATES = {*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight", "next"}
 
+_CONVERSIONS = ({"year": 12, "month": 1}, {"week": 7, "day": 1, "night": 1}, {"hour": 60, "minut": 1})
 _PEOPLE = frozenset(map(stem, "people person guests party diners passengers travellers attendees seats".split()))
 _ONE = (
     r"(?:parent|wife|husband|partner|spouse|girlfriend|boyfriend|fiancee?|date|friend|son|daughter|child|kid|baby|toddler|mom"
@@ -55,7 +56,7 @@ class NumberKind(Kind):
 
     whole: bool = True
 
-    hint = "hint_digits"
+    hint = "hint_number"
 
     @cached_property
     def counts_people(self) -> bool:
@@ -79,12 +80,17 @@ class NumberKind(Kind):
             number = amount(match)
             if speech.text[: speech.tokens[match.start].start][-2:] in ("-", " -"):
                 number = -number
-            if mention := self._place(speech, match, number):
+            if mention := self._place(speech, match, number, context):
                 yield mention
         for match in speech.find(_NONE):
             said = match.found[0]
             number = Decimal(0 if said.startswith("n") else 2 if re.search("couple|pair", said) else 1)
-            if self._unit_at(speech, match.end) and not self.counts_people:
+            rate = (
+                said in ("a", "an")
+                and speech.stems[match.end : match.end + 1] in (["year"], ["month"])
+                and not context.asked
+            )
+            if self._unit_at(speech, match.end) and not self.counts_people and not rate:
                 yield Mention(match.start, match.end + 1, self._value(number), Sure.LIKELY)
             elif said not in ("no", "a", "an") and not speech.noun_at(match.end):
                 yield Mention(match.start, match.end, self._value(number), Sure.BARE)
@@ -92,11 +98,23 @@ class NumberKind(Kind):
     def _unit_at(self, speech: Speech, index: int) -> bool:
         return not speech.pauses_at(index) and speech.stems[index] in self._units
 
-    def _place(self, speech: Speech, match: Match, number: Decimal) -> Mention | None:
+    def _place(self, speech: Speech, match: Match, number: Decimal, context: Context) -> Mention | None:
         start, end, value = match.start, match.end, self._value(number)
         before = speech.before(start, 4)
         if is_pronoun(speech, start) and not self._unit_at(speech, end):
             return None
+        aged = speech.at(end + 1) == "old" or re.search(r"\b(?:shes|hes|theyre|s?he is|aged?|ages)$", before)
+        if aged and not {"age", "old"} & self._units:
+            return None
+        if self.whole and not self._unit_at(speech, end) and (converted := self._converted(number, speech.at(end))):
+            return Mention(start, end + 1, converted, Sure.LIKELY if speech.at(start - 1) != "in" else Sure.BARE)
+        if (
+            "quantity" in self.about.words
+            and speech.noun_at(end)
+            and number <= 50
+            and not speech.at(end).endswith(("days", "utes", "ours"))
+        ):
+            return Mention(start, end, value, Sure.LIKELY)  # "two large cheese"
         if speech.words[start] == "one" and speech.at(end) == "of" and speech.at(end + 1) != "us":
             return None
         if self._unit_at(speech, end) and not (self.counts_people and speech.stems[end] not in _PEOPLE):
@@ -124,6 +142,13 @@ class NumberKind(Kind):
                 Sure.BARE if before.endswith("for") and not (led or timed or _booked(speech)) else Sure.LIKELY,
             )
         return Mention(start, end, value, Sure.BARE)
+
+    def _converted(self, number: Decimal, unit: str) -> Decimal | int | Reading | None:
+        """ "36 months" for a field that counts years."""
+        for sizes in _CONVERSIONS:
+            if stem(unit) in sizes and (own := next((name for name in sizes if name in self._units), None)):
+                return self._value(number * sizes[stem(unit)] / sizes[own])
+        return None
 
     def _value(self, number: Decimal) -> Decimal | int | Reading:
         if not self.whole:

@@ -15,6 +15,7 @@ _ABOUT_A_PHONE = Pattern(r"phone|number|mobile|cell|reach me|call me")
 @dataclass(frozen=True, kw_only=True)
 class PhoneKind(Kind):
     echoed = True
+    nouns = frozenset({"phon", "number", "cell", "mobil"})
     hint = "hint_digits"
 
     def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
@@ -43,7 +44,7 @@ class PhoneKind(Kind):
             if number := e164(attempt, context.region):
                 return Reading(number)
         joined = earlier + digits
-        if len(joined.lstrip("+0")) >= (LONGEST if joined[0] == "+" else _usual_length(context.region)):
+        if len(joined.removeprefix("0")) >= (LONGEST if joined[0] == "+" else _usual_length(context.region)):
             return Reading(problem="not_a_phone")
         return Reading(problem="go_on", detail={"heard": by_character(joined)}, parts=joined)
 

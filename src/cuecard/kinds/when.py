@@ -11,14 +11,14 @@ from .clock import WithinHours, part_name
 from .kind import Context, Mention, Reading, Sure, one_of, without_overlaps
 from .language.days import Days, Outlook, find_days, say_day
 from .language.speech import Pattern, Speech
-from .language.times import ALL_DAY, DAY_PART, DAY_PARTS, Clock, Hours, Soon, find_clocks, find_range, narrow, say_time
+from .language.times import ALL_DAY, DAY_PART, DAY_PARTS, Clock, Hours, Soon, find_clocks, narrow, say_time
 
 HORIZON = dt.timedelta(14)  # how far an open-ended window reaches
 _ANY_TIME = Pattern(r"any time|anytime|all day")
 _NUDGE = Pattern(r"(?:(?P<count>\d\d?|an|half an) (?P<unit>hour|minute)s? )?(?P<way>earlier|later)(?! than)")
 _FROM = re.compile(r"\b(?:after|past|later than|from|starting|not before|no earlier than)(?: about| around| on)?$")
 _UNTIL = re.compile(r"\b(?:before|by|until|till|earlier than|not after|no later than|up to)(?: about| around)?$")
-_JOINS = ({"to"}, {"until"}, {"till"}, {"through"}, {"and"}, {"but", "before"}, {"and", "before"})
+_JOINS = ({"to"}, {"-"}, {"until"}, {"till"}, {"through"}, {"and"}, {"but", "before"}, {"and", "before"})
 
 
 class When(BaseModel):
@@ -81,6 +81,8 @@ class Draft:
 
 @dataclass(frozen=True, kw_only=True)
 class WhenKind(WithinHours):
+    nouns = frozenset({"day", "dat", "tim"})
+
     def find(self, speech: Speech, context: Context) -> list[Mention]:
         known = self._known(context)
         mentions = find_days(
@@ -89,14 +91,8 @@ class WhenKind(WithinHours):
         mentions += find_clocks(speech, context)
         mentions += [Mention(m.start, m.end, DAY_PARTS[part_name(m)]) for m in speech.find(DAY_PART)]
         mentions += [Mention(m.start, m.end, ALL_DAY, Sure.LIKELY) for m in speech.find(_ANY_TIME)]
-        mentions += [Mention(m.start, m.end, self._between(a, b), Sure.LIKELY) for m, a, b in find_range(speech)]
         mentions += [Mention(m.start, m.end, hours) for m in speech.find(_NUDGE) if (hours := _nudged(m, known))]
-        mentions = without_overlaps(mentions)
-        for earlier, later in zip(mentions, mentions[1:], strict=False):
-            # The 4 in "between 2 and 4" is as sure as the 2.
-            if _is_clock(earlier.data) and _is_clock(later.data) and later.start - earlier.end == 1:
-                earlier.sure = later.sure = max(earlier.sure, later.sure)
-        return mentions
+        return without_overlaps(mentions)
 
     def _known(self, context: Context) -> Draft:
         if context.parts:
@@ -323,7 +319,11 @@ def _say(when: When, *, month_first: bool) -> str:
     days = first if first == last else f"{first} to {last}"
     if when.daily is None:
         return days
-    start, end = when.daily
+    # "Later than 3" starts a minute past, which nobody says.
+    start, end = when.daily[0].replace(minute=when.daily[0].minute - (when.daily[0].minute % 5 == 1)), when.daily[1]
+    end = (
+        dt.datetime.combine(dt.date.min, end) + dt.timedelta(minutes=end.minute % 5 == 4 and end != ALL_DAY.end)
+    ).time()
     part = next(
         (name for name, hours in DAY_PARTS.items() if hours == when.daily and name.endswith(("ing", "noon"))), ""
     )

@@ -124,17 +124,23 @@ class Agent:
         return journals
 
     async def unsettled(self) -> list[Write]:
-        """Commits whose outcome is unknown, for a person to look up."""
-        return [write for write in await self.store.writes(status="unknown") if write.task in self.graph.tasks]
+        """Commits whose outcome is unknown, for a person to look up. One still running past its time limit has died."""
+        overdue = [
+            write
+            for write in await self.store.writes(status="running")
+            if (task := self.graph.tasks.get(write.task)) and not task.idempotent
+            if self.now() - dt.datetime.fromisoformat(write.at) > dt.timedelta(seconds=task.timeout)
+        ]
+        return [*await self.store.writes(status="unknown"), *overdue]
 
     async def settle(self, key: str, *, happened: bool) -> None:
         """Record what a person found. The caller is told, and may ask for that task again."""
-        writes = [write for write in await self.store.writes(status="unknown") if write.key == key]
+        writes = [write for write in await self.unsettled() if write.key == key]
         if not writes:
             raise InputError(f"No commit with the key {key!r} has an unknown outcome.")
         for write in writes:
             conversation = self.conversation(write.conversation)
-            await conversation._stored()
+            await (conversation._open() if write.status == "running" else conversation._stored())
             await conversation._machine.apply(Settled(self.now(), key, happened))
             await conversation._machine.publish()
 

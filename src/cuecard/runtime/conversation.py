@@ -17,7 +17,9 @@ from cuecard.engine.step import step
 from cuecard.engine.turn import HIDDEN
 from cuecard.graph.codec import plain
 from cuecard.graph.plan import suggest
+from cuecard.kinds import Speech
 from cuecard.stores import Conflict
+from cuecard.understanding.extraction import read_alone
 from cuecard.understanding.prompt import Prompt, reading_prompt
 from cuecard.understanding.reader import InputError, Understood, check_size
 
@@ -308,13 +310,16 @@ class Following:
 
 
 def _as_fields(values: Mapping[str, Any], scene: Scene) -> dict[str, Any]:
-    fields = {listener.field.name: listener.field for listener in scene.listeners()}
+    listeners = {listener.field.name: listener for listener in scene.listeners()}
     data = {}
     for name, value in values.items():
-        if name not in fields:
-            raise InputError(f"The caller has no field {name!r} at that checkpoint. {suggest(name, fields)}")
+        if name not in listeners:
+            raise InputError(f"The caller has no field {name!r} at that checkpoint. {suggest(name, listeners)}")
         try:
-            data[name] = fields[name].codec.dump(value)
+            data[name] = listeners[name].field.codec.dump(value)
         except ValidationError as error:
-            raise InputError(f"The value for {name} does not fit: {error.errors()[0]['msg']}.") from None
+            heard = read_alone(listeners[name], Speech(str(value)))  # such as "Friday at 3"
+            if heard is None or not heard.complete:
+                raise InputError(f"The value for {name} does not fit: {error.errors()[0]['msg']}.") from None
+            data[name] = heard.value
     return data

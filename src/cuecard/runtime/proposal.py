@@ -48,7 +48,7 @@ class Proposal:
         self.state: Checkpoint
         self.effects: list[Effect]
         self.state, self.effects = step(scene.graph, scene.state, self.event)
-        trace.reader = "model" if consulted else "encoder" if understood.encoded else "parser"
+        trace.reader = "model" if consulted else "encoder" if understood.candidates else "parser"
         trace.commands, trace.rejected = [] if self.private else self.decision.commands, self.decision.rejected
         trace.timings["engine"] = time.perf_counter() - started
 

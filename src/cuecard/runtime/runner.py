@@ -10,6 +10,7 @@ from cuecard.engine.effects import RunJob
 from cuecard.engine.executor import CONVERSE
 from cuecard.engine.scene import Scene
 from cuecard.engine.secrets import masked, secrets_in
+from cuecard.graph.codec import digest
 from cuecard.graph.errors import Unavailable
 from cuecard.graph.graph import Graph
 from cuecard.graph.producer import Producer
@@ -50,7 +51,7 @@ class Runner:
         try:
             if job.id.startswith(CONVERSE):
                 return "done", await self._talk(conversation, job, scene, calls)
-            if job.commit and scene.state.forked_from and (earlier := await self._inherited(job, scene.state)):
+            if job.commit and (earlier := await self._inherited(job, scene.state)):
                 return earlier
             return "done", await self._with_retries(job, job.id if job.commit else f"{scene.state.nonce}-{job.id}")
         except Unavailable as error:
@@ -65,11 +66,13 @@ class Runner:
             return "failed", None
 
     async def _inherited(self, job: RunJob, state: Checkpoint) -> Outcome | None:
-        """A fork never repeats a real write: it gets the outcome that the original had."""
-        commit = next(commit for flow in state.stack for commit in flow.commits if commit.key == job.id)
+        """A write that may already have happened is not made again. A fork gets the outcome that its original had."""
+        name = f"{job.task}:{digest(job.arguments)}"
+        if any(write.job == name for write in await self._store.writes(status="unknown")) and not state.forked_from:
+            raise Unavailable("the same write has an unknown outcome in another conversation. Settle that first")
         for origin in state.forked_from:
             for write in reversed(await self._store.writes(conversation=origin)):
-                if write.job == commit.job and write.status != "not_done":
+                if write.job == name and write.status != "not_done":
                     return ("done", write.result) if write.status == "done" else ("failed", None)
         if state.rehearsal:
             raise Unavailable("this conversation is a fork, which writes only with fork(..., writes=True)")
@@ -93,6 +96,7 @@ class Runner:
                         raise
                     log.info("The task %s raised %s, and will be tried again", job.task, type(error).__name__)
                     await asyncio.sleep(FIRST_BACKOFF * 2**attempt)
+        raise ValueError(f"retries={retries} of the task {job.task} must not be negative")
 
     async def _perform(self, task: Any, job: RunJob, key: str) -> Any:
         current_key.set(key)

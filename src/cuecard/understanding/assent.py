@@ -21,6 +21,7 @@ _NO = phrase(
     r"no+|nope|nah|naw|negative|n$|nein|non|nao|nahi|wrong|incorrect|false|never(?! mind)",
     r"(?:not|isnt|aint) (?:quite |really |at all |exactly )?(?:right|correct|it|good|ok|okay|fine|true|yet|now|today|really|quite|exactly|what i|this time|at all)",
     r"(?:doesnt|does not|wont|will not|dont|do not) (?:really )?(?:work|suit|think so|book|do|want)|(?:absolutely|definitely|certainly|of course|afraid|rather|better) not",
+    r"(?:dont|do not) \w+ (?:it|that|them)",
     r"(?<=^.)(?:i dont|i do not|im not|i am not|i havent|we dont|it isnt|dont)$",
 )
 _THANKS = phrase(r"thanks|thank you")

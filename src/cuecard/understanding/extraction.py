@@ -129,7 +129,7 @@ def _value(listener: Listener, quote: Speech, plain: str, said: int) -> Set | st
         if not asked and (len(quote) == said or not any(not is_filler(word) for word in quote.stems)):
             return "those words do not single out this field"
         return Set(listener.field.name, quote.text, quote.text, by="model", correction=listener.data is not None)
-    heard = _read(listener, quote)
+    heard = read_alone(listener, quote)
     if heard is None:
         foreign = any(
             word.isalpha() and not is_ordinary(word) and not quote.quote(i, i + 1).istitle()
@@ -137,7 +137,7 @@ def _value(listener: Listener, quote: Speech, plain: str, said: int) -> Set | st
         )
         if isinstance(kind, NameKind) or len(quote) > LONGEST_RESTATED or not (asked or foreign):
             return "its kind cannot read those words"
-        heard = _read(listener, Speech(plain[:200]))
+        heard = read_alone(listener, Speech(plain[:200]))
     elif not asked and isinstance(kind, NameKind) and len(quote) == 1:
         return "one word is too little for a name that was not asked for"
     if heard is None or (heard.problem and not asked):
@@ -149,7 +149,7 @@ def _value(listener: Listener, quote: Speech, plain: str, said: int) -> Set | st
     )
 
 
-def _read(listener: Listener, speech: Speech) -> Set | None:
+def read_alone(listener: Listener, speech: Speech) -> Set | None:
     """The value in some words, if they hold nothing else."""
     kind, context = listener.field.kind, replace(listener.context, asked=True, alternatives=())
     assert kind

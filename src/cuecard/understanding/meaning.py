@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     Vectors = NDArray[np.float32]
 
 
+TOLERANCE = 1.2  # how much examples must differ in some direction before it is damped
+
+
 class Encoder(Protocol):
     def encode(self, texts: Sequence[str]) -> "Vectors":
         """One unit vector for each text."""
@@ -34,31 +37,38 @@ class Meanings:
     def __init__(self, graph: Graph, encoder: Encoder) -> None:
         import numpy as np
 
-        self._encoder = encoder
         self._vector = lru_cache(maxsize=2048)(lambda text: encoder.encode([text])[0])
-        self._names: list[tuple[Literal["intent", "answer", "repair"], str]] = []
-        groups: list[list[str]] = []
+        groups: dict[tuple[Literal["intent", "answer", "repair"], str], list[str]] = {}
         for node in graph.plan.intents:
-            self._names.append(("intent", node.name))
-            groups.append([*node.intent, node.title] if " " in node.title else [*node.intent])
-        for question, answer in graph.answers.items():
-            self._names.append(("answer", question))
-            groups.append([question, answer])
-        for name, examples in REPAIR_EXAMPLES.items():
-            self._names.append(("repair", name))
-            groups.append(examples)
-        self._examples = encoder.encode([normal(text) for group in groups for text in group])
-        self._starts = np.cumsum([0, *map(len, groups[:-1])])
-        centres = np.add.reduceat(self._examples, self._starts)
+            groups["intent", node.name] = [*node.intent, *[node.title] * (" " in node.title or len(node.intent) > 3)]
+        groups |= {("answer", question): [question, answer] for question, answer in graph.answers.items()}
+        groups |= {("repair", name): examples for name, examples in REPAIR_EXAMPLES.items()}
+        self._names, sizes = list(groups), [len(group) for group in groups.values()]
+        self._examples = encoder.encode([normal(text) for group in groups.values() for text in group])
+        self._starts = np.cumsum([0, *sizes[:-1]])
+        self._intents = count = len(graph.plan.intents)
+        centres = np.add.reduceat(self._examples, self._starts) / np.array(sizes, np.float32)[:, None]
+        # Directions in which one intent's examples differ, such as wording and names, say little about intent.
+        spread = (self._examples - np.repeat(centres, sizes, axis=0))[: sum(sizes[:count]) or 1] * bool(count)
+        _, strengths, self._directions = np.linalg.svd(spread, full_matrices=False)
+        self._damping = 1 - (1 + strengths**2 / TOLERANCE) ** -0.5
+        centres[:count] = self._damped(centres[:count])
         self._centres = centres / np.linalg.norm(centres, axis=1, keepdims=True)
 
-    def rank(self, text: str, most: int = 8) -> list[Sense]:
+    def _damped(self, vectors: "Vectors") -> "Vectors":
+        damped: Vectors = vectors - (vectors @ self._directions.T * self._damping) @ self._directions
+        return damped
+
+    def rank(self, text: str, most: int = 16) -> list[Sense]:
         import numpy as np
 
-        vector = self._vector(text)
-        nearest = np.maximum.reduceat(self._examples @ vector, self._starts)
+        vector, count = self._vector(text), self._intents
+        scores, damped = self._centres @ vector, self._damped(vector)
+        scores[:count] = self._centres[:count] @ damped / np.linalg.norm(damped)
         # The centre of the examples generalises best, unless the words all but repeat one of them.
-        scores = np.maximum(self._centres @ vector, nearest - 0.1)
+        nearest = np.maximum.reduceat(self._examples @ vector, self._starts)
+        nearest[:count] -= 0.1 * min(count / 30, 1)
+        scores = np.maximum(scores, nearest - 0.1)
         return [Sense(float(scores[index]), *self._names[index]) for index in np.argsort(-scores)[:most]]
 
     def closest(self, text: str, options: Sequence[Sequence[str]]) -> list[tuple[float, int]]:

@@ -6,7 +6,9 @@ from functools import cache
 
 from cuecard.engine.scene import Listener
 from cuecard.graph.fields import Field
-from cuecard.kinds import Mention, Speech, Sure
+from cuecard.kinds import Mention, Reading, Speech, Sure
+from cuecard.kinds.clock import ClockKind
+from cuecard.kinds.day import DayKind
 from cuecard.kinds.language.lexicon import GLUE, stem
 from cuecard.kinds.many import ListKind
 from cuecard.kinds.text import TextKind
@@ -24,8 +26,8 @@ _REJECTED = phrase(
     r"(?:doesnt|does not|wont|will not|dont|isnt going to) (?:really )?(?:work|suit|do)|(?:is|s|are) (?:no good|not good|bad|out|wrong|too \w+)|isnt (?:good|right|possible)"
 )
 _MOVES = phrase(r"change|changed|move|moved|switch|swap|push|shift|bump|reschedule|replace")
-_RETRACTS = frozenset("no not wait sorry mean meant actually or rather instead make".split())
-_LATER_END = frozenset(map(stem, "until till through out leave leaving return back end ending checkout to".split()))
+_RETRACTS = frozenset("no not wait sorry mean meant actually or rather instead make say".split())
+_LATER_END = frozenset(map(stem, "until till through out leave leaving return back end ending checkout to -".split()))
 _EARLIER_END = frozenset(map(stem, "from arrive arrival start begin checkin".split()))
 _LINKS = frozenset("at or nor on in the".split())
 _CUE_GLUE = frozenset({"in", "out", "from", "to", "until"})
@@ -40,6 +42,7 @@ class Claim:
     sure: int
     rivals: list[tuple[Listener, Mention]]
     undecided: bool = False
+    cued: bool = False  # the words around it named its field
 
 
 def is_rejected(speech: Speech, start: int, end: int) -> bool:
@@ -77,32 +80,39 @@ def claims(sheet: Sheet, listeners: list[Listener], *, correcting: bool) -> list
 
 
 def _standing(sheet: Sheet, listener: Listener, mention: Mention, correcting: bool) -> int:
-    """How strong a field's claim on some words is: 0 for none. Doubled, to leave room for tie-breaks."""
+    """How strong a field's claim on some words is: 0 for none. Twice its sureness, to leave room between."""
     speech, kind, asked = sheet.speech, listener.field.kind, listener.context.asked
     assert kind
     if isinstance(kind, TextKind):
-        named = mention.sure > Sure.BARE
-        return 9 if named else 7 if not sheet.signals_change or len(speech) > 12 or speech.at(0) not in _RETRACTS else 1
+        retracts = speech.at(0) in _RETRACTS and len(speech) <= 12
+        return 9 if mention.sure > Sure.BARE else 0 if all(sheet.used) else 1 if retracts else 7
     if not sheet.is_free(mention.start, mention.end):
         return 0
-    if asked and kind.open_ended and not sheet.signals_change:
+    if asked and not sheet.signals_change:
         rest = [*range(mention.start), *range(mention.end, len(speech))]
-        if all(is_filler(speech.stems[index]) for index in rest):
+        if kind.open_ended and all(is_filler(speech.stems[index]) for index in rest):
             return 7  # Asked for a name, "Olive Green" is no topping.
+        if not rest and not (isinstance(mention.data, Reading) and mention.data.problem):
+            return max(5, 2 * mention.sure)
     if mention.sure > Sure.BARE or asked:
         return 2 * mention.sure + (mention.sure == Sure.BARE)
-    if not kind.open_ended and not kind.about.words.isdisjoint(speech.stems[max(mention.start - 3, 0) : mention.start]):
-        return 0 if speech.noun_at(mention.end) else 4
-    known = listener.data is not None or listener.context.parts
+    if kind.open_ended or speech.noun_at(mention.end):
+        return 0
+    if is_named(speech, listener, mention):
+        return 4
+    if kind.echoed or kind.asked_only:
+        return 0  # A stray number is no piece of a phone number, and no birth date.
     correcting = sheet.signals_change or (correcting and listener.active and not listener.sealed)
-    refining = isinstance(kind, WhenKind) and known and len(speech) <= 3 and not listener.sealed
-    return (
-        2
-        if known
-        and (correcting or refining)
-        and not speech.noun_at(mention.end)
-        and (not kind.open_ended or len(speech) <= 4)
-        else 0
+    refining = isinstance(kind, WhenKind) and len(speech) <= 3 and not listener.sealed
+    return 2 if (listener.data is not None or listener.context.parts) and (correcting or refining) else 0
+
+
+def is_named(speech: Speech, listener: Listener, mention: Mention) -> bool:
+    """Whether the caller says which field they mean: "my income is...", "I'll leave on..."."""
+    assert listener.field.kind
+    before = {word for word in speech.stems[max(mention.start - 4, 0) : mention.start] if not is_filler(word)}
+    return not before.isdisjoint(
+        listener.field.kind.about.words | (cue_words(listener.field) if mention.sure > Sure.BARE else set())
     )
 
 
@@ -178,41 +188,43 @@ def cue_words(field: Field) -> frozenset[str]:
 
 
 def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Claim]) -> None:
-    """Put the likeliest field first. `undecided` stays set when only the caller can say."""
+    """Put the likeliest field first. `undecided` is set when only the caller can say."""
     fields = [listener for listener, _ in claim.rivals]
     previous = next((other for other in reversed(earlier) if other.rivals[0][0] in fields), None)
     gap = range(max(earlier[-1].end if earlier else 0, claim.start - 7), claim.start)
     after = range(claim.end, min(later[0].start if later else len(speech), claim.end + 3))
-    after = range(
-        claim.end,
-        next((i for i in after if speech.pauses_at(i) or speech.words[i] in ("and", "to", "until")), after.stop),
-    )
-    choice = _by_cue(speech, fields, [*range(claim.start, claim.end), *reversed(gap), *after])
+    stop = next((i for i in after if speech.pauses_at(i) or speech.words[i] in ("and", "to", "until")), after.stop)
+    choice = _by_cue(speech, fields, [*range(claim.start, claim.end), *reversed(gap), *range(claim.end, stop)])
+    claim.cued = choice is not None
     if choice is None and previous:
-        retracted = not _RETRACTS.isdisjoint(speech.words[previous.end : claim.start]) or previous.rivals[0][1].rejected
-        moved = speech.has(_MOVES) and previous.rivals[0][0].data is not None
-        if retracted or moved:
-            choice = previous.rivals[0][0]
-    if choice is None:
-        choice = _by_value(claim) if claim.rivals[0][1].rejected or (speech.has(_MOVES) and later) else None
-    if choice is None:
-        taken = [other.rivals[0][0] for other in earlier if not other.rivals[0][1].rejected]
-        declared = sorted(fields, key=lambda listener: listener.order)
-        words = {speech.stems[index] for index in gap[-3:]}
-        alike = len({type(listener.field.kind) for listener in fields}) == 1
-        if alike and not _LATER_END.isdisjoint(words - ({"to"} if not previous else set())):
-            declared.reverse()
-        elif not (
-            alike and (not _EARLIER_END.isdisjoint(words) or any(other.rivals[0][0] in fields for other in later))
-        ):
-            declared.sort(key=lambda listener: (not listener.context.asked, listener.data is not None))
-        free = [listener for listener in declared if listener not in taken] or declared
-        choice = free[0]
-        claim.undecided = (
-            not (previous or later or choice.context.asked or not words.isdisjoint(_LATER_END - {"to"} | _EARLIER_END))
-            and choice.data is not None
-        )
+        first, mention = previous.rivals[0]
+        retracted = not _RETRACTS.isdisjoint(speech.words[previous.end : claim.start]) or mention.rejected
+        moved = speech.has(_MOVES) and first.data is not None
+        # Two dates are a stay, but two sums with nothing to tell them apart are one caller thinking aloud.
+        if retracted or moved or not (previous.cued or isinstance(first.field.kind, DayKind | ClockKind | WhenKind)):
+            choice = first
+    if choice is None and not any(listener.context.asked for listener in fields if not claim.rivals[0][1].rejected):
+        choice = _by_value(claim)
+    choice = choice or _by_order(speech, claim, gap, earlier, later, follows=previous is not None)
     claim.rivals.sort(key=lambda rival: rival[0] is not choice)
+
+
+def _by_order(
+    speech: Speech, claim: Claim, gap: range, earlier: list[Claim], later: list[Claim], *, follows: bool
+) -> Listener:
+    fields = sorted((listener for listener, _ in claim.rivals), key=lambda listener: listener.order)
+    words = {speech.stems[index] for index in gap[-3:]} - (set() if follows else {"to"})
+    alike = len({type(listener.field.kind) for listener in fields}) == 1
+    ends = alike and not _LATER_END.isdisjoint(words)
+    begins = alike and (not _EARLIER_END.isdisjoint(words) or any(other.rivals[0][0] in fields for other in later))
+    if ends:
+        fields.reverse()
+    elif not begins:
+        fields.sort(key=lambda listener: (not listener.context.asked, listener.data is not None))
+    taken = [other.rivals[0][0] for other in earlier if not other.rivals[0][1].rejected]
+    choice = next((listener for listener in fields if listener not in taken), fields[0])
+    claim.undecided = not (follows or ends or begins or choice.context.asked) and choice.data is not None
+    return choice
 
 
 def _by_cue(speech: Speech, fields: list[Listener], nearest_first: list[int]) -> Listener | None:
@@ -227,13 +239,13 @@ def _by_cue(speech: Speech, fields: list[Listener], nearest_first: list[int]) ->
 
 
 def _by_value(claim: Claim) -> Listener | None:
-    """The field whose current value these words are: "not 3 but 4"."""
+    """The field whose current value these words are: "not 3 but 4", "see you on the 3rd"."""
     for listener, mention in claim.rivals:
         current = listener.context.current
-        time = current.start.time() if isinstance(listener.field.kind, WhenKind) and current else None
+        if isinstance(listener.field.kind, WhenKind) and current:
+            current = current.start.time()
         if current is not None and (
-            mention.data == current
-            or (isinstance(mention.data, tuple) and (current in mention.data or time in mention.data))
+            mention.data == current or (isinstance(mention.data, tuple) and current in mention.data)
         ):
             return listener
     return None

@@ -41,9 +41,13 @@ ALONE = {
         r"(?:hold|hang) on(?: an? (?:sec|second|minute|moment))?|bear with me|wait(?: an? (?:sec|second|minute|moment))?|brb",
         r"(?:just an?|one|give me (?:an?|one|two)|gimme an?) (?:sec|second|minute|min|moment|mo|tick)s?",
         r"(?:let me|lemme|i need to|i have to|ill) (?:just |quickly |go |go and )?(?:check|look|see|think|grab|find|ask|get)"
-        r"(?: (?:at |up |with |for |about )?(?:my|it|that|a|the)(?: \w+)?(?: up)?)?(?: real quick| quickly| first)?",
+        r"(?: (?:at |up |with |for |about )?(?:my \w+|it|that|a pen|the (?:calendar|diary))(?: up)?)?(?! an? )(?: real quick| quickly| first)?",
+    ),
+    "not_yet": phrase(
+        r"not (?:just )?(?:yet|now|right now)(?: \w+){0,12}|i (?:need|want|have) to (?:think|talk|ask)(?: \w+){0,8}"
     ),
     "repeat": phrase(
+        r"(?:sorry )?what (?:day|date|time)(?: of the week)? (?:is|was) that(?: again)?",
         r"(?:say|repeat|read) (?:that|it|those|them|this|the \w+|all that)(?: back)?(?: again| one more time)?|repeat(?: yourself)?",
         r"say again|come again|(?:i beg your )?pardon(?: me)?|excuse me|huh|one more time|what (?:was that|did you (?:just )?say)(?: again)?",
         r"(?:didnt|did not|couldnt|cant|dont|do not) (?:quite )?(?:catch|hear|get|understand)(?: that| you| it)?",
@@ -65,10 +69,11 @@ ALONE = {
     ),
     "goodbye": phrase(
         r"(?:good |bye )?bye|goodbye|(?:got to|gotta|have to) (?:go|run)|have a (?:good|nice|great|lovely) (?:day|one|evening|weekend)|hang up|take care",
-        r"(?:ill|i will|let me) (?:just )?(?:call|ring|phone) (?:you )?(?:back|again)(?: [\w:]+){0,4}",
+        r"(?:ill|i will|let me) (?:just |(?:\w+ ){1,4}and )?(?:call|ring|phone) (?:you )?(?:back|again)(?: [\w:]+){0,4}",
     ),
     "that_is_all": phrase(
         r"(?:thats|that is|that will be|thatll be|that was|that should be) (?:all|everything|it)(?: for (?:now|today))?(?: i need(?:ed)?)?",
+        r"(?:thatll|that will|that should) do(?: it)?|just (?:the|that|this) one|no more(?: \w+)?",
         r"nothing(?: else| more)?|(?:im|i am|were|we are) (?:all )?(?:set|done|good|fine|ok|okay|finished)|all (?:set|done|good)|see (?:you|ya)(?: then| soon| later)?",
     ),
     "person": phrase(rf"(?<=^.)(?:just )?{_SOMEONE}(?: please| now)?$|customer (?:service|support)"),
@@ -81,6 +86,7 @@ ALONE = {
     ),
     "thanks": phrase(r"thank you|thanks|thx|cheers|ta|appreciate (?:it|that)"),
 }
+ANY_ALONE = phrase(*(pattern.source for pattern in ALONE.values()))
 # For the encoder, which catches the wordings that the patterns do not.
 REPAIR_EXAMPLES = {
     "person": ["I want to talk to a real person", "Is there a human who can help me?"],
@@ -92,7 +98,7 @@ REPAIR_EXAMPLES = {
 
 SIGN = phrase(
     r"actually|instead|rather|sorry|oops|wait|no|nope|nah|not|but|meant|mean|change|changed|switch|move|swap|correction|wrong",
-    r"mistake|misspoke|make (?:it|that|this)|(?:how|what) about|(?:can|could) (?:we|you|i) (?:do|make|try|have|get|come)|lets (?:do|say|try|go)",
+    r"mistake|misspoke|typo|make (?:it|that|this)|(?:how|what) about|what if|(?:can|could) (?:we|you|i) (?:do|make|try|have|get|come)|lets (?:do|say|try|go)",
     r"(?:should|needs to) be|second thoughts?|prefer|better|never mind|(?:scratch|strike) that|i said|after all",
 )
 ANOTHER = phrase(
@@ -113,7 +119,7 @@ _EVERYDAY = """
     said say schedule see session set shall slot sometime spot start super suppose take tell thing think thought time total
     try type use visit wanna wanted way wish wonder wonderful wow yea ya nah oops wait whoops move switch meet meeting
     lunch dinner night space room group size may mistake listed accommodate seat seating number find likely idea
-    pretty together urgently immediately shoot continue apologies terribly anytime anyways gotta id lemme mhm kind sort pm am table party under myself made currently already new there
+    guys probably oof hoping pop sort pretty together urgently immediately shoot continue apologies terribly anytime anyways gotta id lemme mhm kind sort pm am table party under myself made currently already new there
     """
 _FILLER = frozenset(map(stem, [*GLUE, *_EVERYDAY.split(), "#", "@", "&"]))
 

@@ -6,24 +6,26 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cuecard.engine.checkpoint import Question
-from cuecard.engine.commands import Choose
+from cuecard.engine.commands import Choose, Set
 from cuecard.kinds import Context, Pattern, Speech, Sure
 from cuecard.kinds.clock import part_name
 from cuecard.kinds.language.days import Days, Outlook, find_days
 from cuecard.kinds.language.lexicon import GLUE, is_ordinary
 from cuecard.kinds.language.times import DAY_PART, DAY_PARTS, find_clocks
 from cuecard.kinds.matching import CLOSE, likeness
+from cuecard.kinds.when import Draft, WhenKind
 
-from .mentions import is_rejected
+from .mentions import cue_words, is_rejected
 from .phrases import phrase
-from .sheet import Sheet
+from .sheet import Sheet, Span
+from .situation import Situation
 
 _PLACE = Pattern(
     r"(?:(?P<nth>\d)(?:st|nd|rd|th)|(?P<end>last|final|middle|former|latter))(?: (?:1|option|choice|slot))?(?! (?:name|thing|week|available|of [^t]))"
     r"|(?:number|option|choice) (?P<number>\d)"
 )
 _ORDER = phrase(
-    r"(?:the )?(?P<most>earliest|soonest|latest)|(?:the (?P<the>earlier|sooner|later|early|late)|(?P<one>earlier|later)(?= one))"
+    r"as (?:late|early) as (?:you can|possible)|(?:the )?(?P<most>earliest|soonest|latest)|(?:the (?P<the>earlier|sooner|later|early|late)|(?P<one>earlier|later)(?= one))"
 )
 _ANY = phrase(
     r"(?:any|either)(?: one| of (?:them|those|these))?(?! (?:other|day|time|chance|\w+ (?:on|in|at)))|whichever|whatever|(?:dont|doesnt) (?:mind|care|matter)|you (?:pick|choose)|surprise me"
@@ -35,6 +37,8 @@ _NONE = phrase(
 _MORE = phrase(
     r"(?:what|anything|something) else|(?:any )?others?(?: options| times| ones)?(?! one| day)|more(?: options| times)?"
 )
+_VACANT = ("free", "available", "open", "ok", "okay", "possible")
+_RELATIVE = phrase(r"earlier|later|sooner")
 _THE_OTHER = phrase(r"the other(?: one)?")
 _MERIDIEM = phrase(r"(?<!i )(?P<half>[ap]m)")
 
@@ -68,7 +72,49 @@ def labels_of(question: Question, context: Context) -> list[Label]:
     return [read_label(option, context.today, context.locale) for option in question.options]
 
 
-def pick(sheet: Sheet, question: Question, context: Context) -> Choose | None:
+def read_pick(heard: Situation) -> Choose | None:
+    """A pick among the open options, or a change to the last one that was made."""
+    question, speech = heard.question, heard.speech
+    revising = question.kind in ("consent", "change") or heard.sheet.signals_change
+    if not question.options or (question.picked is not None and not revising):
+        return None
+    context = Context(heard.scene.now, heard.scene.graph.locale)
+    if question.kind == "which" and (choice := _by_field(heard)):
+        return choice
+    if choice := _pick(heard.sheet, question, context):
+        return choice
+    # "At 2" and "an hour later" are about the day and times that were just offered.
+    labels = labels_of(question, context)
+    labels = labels if question.picked is None else [labels[question.picked]]
+    day, times = labels[0].day, sorted(label.time for label in labels if label.time)
+    if question.kind != "which" and day and times and all(label.day == day for label in labels):
+        names_a_day = bool(find_days(speech, Outlook(context)))
+        for listener in heard.listeners:
+            if isinstance(listener.field.kind, WhenKind) and listener.context.current and not names_a_day:
+                draft = Draft.of(listener.context.current)
+                if speech.has(_RELATIVE):
+                    draft = Draft(clock=(times[-1] if "later" in speech.words else times[0],))
+                listener.context.parts = Draft(Days(day, day), draft.clock, draft.daily).dump()
+    return None
+
+
+def _by_field(heard: Situation) -> Choose | None:
+    """The answer to "Do you mean the check in or the check out?"."""
+    listeners = [heard.listener(one.field) for one in heard.question.then if isinstance(one, Set)]
+    cues = [cue_words(one.field) for one in listeners if one] if len(set(listeners)) > 1 else []
+    for word in heard.speech.stems if len(heard.speech) < 8 else ():
+        holders = [
+            i
+            for i, own in enumerate(cues)
+            if any(word == cue or (len(cue) > 3 and word.startswith(cue)) for cue in own)
+        ]
+        if len(holders) == 1 and not any(figure[0].isdigit() and figure != "1" for figure in heard.speech.figures):
+            heard.sheet.mark(*heard.whole)
+            return Choose(holders)
+    return None
+
+
+def _pick(sheet: Sheet, question: Question, context: Context) -> Choose | None:
     """The options that fit all that was said. Words that fit none are left for the fields: "make it Friday"."""
     speech, labels = sheet.speech, labels_of(question, context)
     everything, choosing = set(range(len(labels))), question.picked is None
@@ -96,18 +142,29 @@ def pick(sheet: Sheet, question: Question, context: Context) -> Choose | None:
         )
     if not clues:
         return _without_clues(sheet, question) if choosing else None
-    if not fitting:
+    rest = Sheet(speech, sheet.familiar)
+    for start, end, _ in clues:
+        rest.mark(start, end)
+    if not fitting or any(_only_asks(rest, span) for span in sheet.questions if span.holds(clues[0][0])):
         return None
     for start, end, _ in clues:
         sheet.mark(start, end)
     return Choose([question.picked] if question.picked in fitting and question.picked is not None else sorted(fitting))
 
 
+def _only_asks(sheet: Sheet, span: Span) -> bool:
+    """ "Does the suite have a balcony?" does not pick the suite."""
+    requests = sheet.speech.words[span.start] in ("can", "could", "may", "give", "get")
+    return sheet.inquires(span) or (
+        not requests and len(sheet.leftover(*span)) > 0 and sheet.speech.at(span.end - 1) not in _VACANT
+    )
+
+
 def _without_clues(sheet: Sheet, question: Question) -> Choose | None:
     count = len(question.options)
     for pattern, positions in ((_MORE, range(count, count + len(question.more))), (_ANY, [0])):
         for match in sheet.speech.find(pattern):
-            if question.kind == "choice" and not sheet.leftover(match.end):
+            if (question.kind == "choice" or (pattern is _ANY and question.field)) and not sheet.leftover(match.end):
                 sheet.mark(match.start, match.end)
                 return Choose(list(positions))
     return None

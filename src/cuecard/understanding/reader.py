@@ -1,42 +1,32 @@
 """One utterance through the parsers and the encoder."""
 
-import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-
-from msgspec.structs import replace
+from dataclasses import dataclass
 
 from cuecard.engine.commands import Answer, Change, Choose, Command, Either, No, Repair, Set, Start, Talk, Yes
-from cuecard.engine.hearing import cleared_by
 from cuecard.engine.scene import Listener, Scene
 from cuecard.graph.codec import plain
-from cuecard.kinds import Context, Speech
+from cuecard.kinds import Speech
 from cuecard.kinds.choice import ChoiceKind
-from cuecard.kinds.language.days import Days
-from cuecard.kinds.language.lexicon import GLUE, is_ordinary
-from cuecard.kinds.language.speech import Match
-from cuecard.kinds.text import TextKind
-from cuecard.kinds.when import Draft, WhenKind
-from cuecard.kinds.yes_no import YesNoKind
+from cuecard.kinds.language.lexicon import is_ordinary
+from cuecard.kinds.number import NumberKind
 
-from . import phrases
+from . import free_text, rounds, set_phrases
+from .asides import read_asides, still_values
 from .assent import is_unconditional, yes_or_no
 from .meaning import Meanings, Sense
-from .picking import labels_of, pick
+from .phrases import ANYWHERE, WANTS_CHANGE, phrase
+from .picking import read_pick
 from .sheet import Sheet, Span
-from .topics import Topics, read_topics, start_of, vocabulary
-from .values import Found, read_change, read_values
+from .situation import Situation
+from .topics import Topics
+from .values import read_change, read_values
 
 LONGEST = 2000  # characters in one utterance
 MOST_ALTERNATIVES = 5
 GUESSES = (Repair("unknown"), Repair("question"), Repair("missed_part"))  # what a model's reading may replace
-_STRINGS = phrases.phrase(r"if|unless|but|also|except|provided|as long as")
-_BYGONE = phrases.phrase(r"yesterdays?|last night|ago|visited")
-_EDITS = phrases.phrase(r"add|drop|remove|without|no|extra|put|take|on (?:it|that|there)|too|as well")
-_CORRECTS = phrases.phrase(r"actually|instead|change|meant|make (?:it|that|the)|(?:first|last|that) one")
-_NEXT_ITEM = phrases.phrase(r"(?:and|plus)(?: also| then)?(?= (?:a|an|one|another) )")
-_RELATIVE = phrases.phrase(r"earlier|later|sooner")
+_STRINGS = phrase(r"if|unless|but|also|except|provided|as long as|with|half")
+_BYGONE = phrase(r"yesterdays?|last night|ago|visited")
 
 
 class InputError(ValueError):
@@ -48,452 +38,155 @@ class Understood:
     commands: list[Command]
     settled: bool  # the parsers and the encoder account for all of it, so no model is needed
     sheet: Sheet
-    listeners: list[Listener] = field(default_factory=list)
-    candidates: list[Sense] = field(default_factory=list)
-    private: bool = False  # it may hold a sensitive value
-    encoded: bool = False
+    listeners: list[Listener]
+    candidates: list[Sense]  # what the encoder found nearest, if it was asked
+    private: bool  # it may hold a sensitive value
 
 
 def check_size(text: str, alternatives: Sequence[str] = ()) -> None:
     if (longest := max(map(len, [text, *alternatives]))) > LONGEST:
-        raise InputError(
-            f"That message has {longest:,} characters, and the limit is {LONGEST:,}. Send it in shorter parts."
-        )
+        raise InputError(f"That message has {longest:,} characters, and the limit is {LONGEST:,}. Send it in parts.")
 
 
 def read(
     text: str, scene: Scene, meanings: Meanings | None, alternatives: Sequence[str] = (), *, can_talk: bool = False
 ) -> Understood:
     check_size(text, alternatives)
-    return _Reading(Speech(text), scene, meanings, alternatives[:MOST_ALTERNATIVES], can_talk).understood()
+    heard, topics = Situation(Speech(text), scene, alternatives[:MOST_ALTERNATIVES]), Topics()
+    if whole := _as_a_whole(heard):
+        commands, settled = [whole], True
+    else:
+        commands, topics = _in_parts(heard, meanings, can_talk)
+        commands, settled = _talk(heard, commands, can_talk) or _rest(heard, commands, meanings)
+    inner = [c.values if isinstance(c, Start) else c.commands if isinstance(c, Either) else [c] for c in commands]
+    named = {one.field for group in inner for one in group if isinstance(one, Set)}
+    private = not scene.graph.plan.sensitive.isdisjoint({*named, heard.question.field})
+    model_leads = scene.node and scene.node.lead == "model" and len(scene.missing) > 1 and named
+    settled = private or (settled and (topics.sure or heard.free_text) and not model_leads)
+    return Understood(commands, settled, heard.sheet, heard.listeners, topics.candidates, private)
 
 
-@lru_cache(maxsize=256)
-def _stems(text: str) -> frozenset[str]:
-    return frozenset(word for word in Speech(text).stems if word.isalpha())
+def _as_a_whole(heard: Situation) -> Command | None:
+    """Utterances that mean just one thing."""
+    if not len(heard.speech):
+        return Repair("repeat" if "?" in heard.speech.text else "unknown")
+    command = set_phrases.keypad(heard) or set_phrases.repair_alone(heard)
+    if command is None and rounds.is_about_an_earlier_item(heard):
+        return Repair("earlier_item")
+    if heard.free_text and command in (None, Repair("that_is_all")) and not heard.speech.has(ANYWHERE["why"]):
+        return free_text.not_an_answer(heard) or command
+    return command
 
 
-class _Reading:
-    def __init__(
-        self, speech: Speech, scene: Scene, meanings: Meanings | None, alternatives: Sequence[str], can_talk: bool
-    ) -> None:
-        self.speech, self.scene, self.meanings, self.can_talk = speech, scene, meanings, can_talk
-        self.question, self.active = scene.question, scene.state.flow is not None
-        self.asked_words = _stems(self.question.line.text) if self.question.kind != "open" else frozenset()
-        familiar = vocabulary(scene.graph.plan, scene.state.flow.entry) if scene.state.flow else frozenset()
-        self.sheet = Sheet(speech, familiar | self.asked_words)
-        self.listeners = scene.listeners()
-        others = [Speech(alternative) for alternative in alternatives]
-        for listener in self.listeners:
-            listener.context.alternatives = others
-        self.asked = next((listener for listener in self.listeners if listener.context.asked), None)
-        self.free_text = self.asked is not None and isinstance(self.asked.field.kind, TextKind)
-        self.topics = Topics()
+def _in_parts(heard: Situation, meanings: Meanings | None, can_talk: bool) -> tuple[list[Command], Topics]:
+    sheet, kind = heard.sheet, heard.question.kind
+    repairs = set_phrases.repairs_anywhere(heard)
+    if repairs and heard.free_text:
+        return repairs, Topics()
+    choice = read_pick(heard)
+    repairs += rounds.one_at_a_time(heard)
+    next_round = rounds.next_round(heard)
+    aside = heard.free_text and free_text.asks_the_agent(heard)
+    found = [] if aside else read_values(sheet, heard.listeners, open_to_change=kind not in ("field", "which"))
+    if Repair("person") in repairs:
+        sheet.mark(*heard.whole)
+        return [*(one.command for one in found if isinstance(one.command, Set)), *repairs], Topics()
+    answer = None if heard.free_text else yes_or_no(sheet, read_back=kind == "consent")
+    topics = read_asides(heard, meanings, found, answered=bool(found or choice or answer or repairs), can_talk=can_talk)
+    commands: list[Command] = [*next_round, *(one.command for one in still_values(heard, found, topics))]
+    if not (commands or choice or topics.found) and heard.scene.flow:
+        commands += filter(None, [read_change(sheet, heard.listeners, invited=kind == "change" or answer == "no")])
+    commands += filter(None, [choice])
+    commands += _answer(heard, answer == "yes", commands, topics) if answer else []
+    return [*commands, *(topic.command for topic in topics.found), *repairs], topics
 
-    def understood(self) -> Understood:
-        commands, settled = self._commands()
-        sets = [
-            value
-            for c in commands
-            for value in (c.values if isinstance(c, Start) else c.commands if isinstance(c, Either) else [c])
-        ]
-        named = {value.field for value in sets if isinstance(value, Set)} | {self.question.field}
-        private = not self.scene.graph.plan.sensitive.isdisjoint(named)
-        node = self.scene.node
-        if node and node.lead == "model" and len(self.scene.missing) > 1 and any(isinstance(c, Set) for c in commands):
-            settled = False
-        return Understood(
-            commands,
-            settled or private,
-            self.sheet,
-            self.listeners,
-            self.topics.candidates,
-            private,
-            bool(self.topics.candidates),
-        )
 
-    def _commands(self) -> tuple[list[Command], bool]:
-        sheet, kind = self.sheet, self.question.kind
-        if not len(self.speech):
-            return [Repair("repeat" if "?" in self.speech.text else "unknown")], True
-        if key := self._keypad():
-            return self._answer(key), True
-        if alone := self._repair_alone():
-            return [alone], True
-        repairs = self._repairs_anywhere()
-        if Repair("person") in repairs or (repairs and self.free_text):
-            found = [] if self.free_text else read_values(sheet, self.listeners, open_to_change=False)
-            return [*(one.command for one in found if isinstance(one.command, Set)), *repairs], True
-        choice = self._choice()
-        repairs += self._one_at_a_time()
-        next_round = self._next_round()
-        found = read_values(sheet, self.listeners, open_to_change=kind != "field")
-        answer = None if self.free_text and found else yes_or_no(sheet, read_back=kind == "consent") or next_round
-        if (
-            self.free_text
-            and len(self.speech) <= 3
-            and not (bare := Sheet(self.speech)).leftover()
-            and (word := yes_or_no(bare))
-        ):
-            return [Yes() if word == "yes" else No()], True
-        found = self._read_topics(found, answered=bool(found or choice or answer or repairs))
-        commands: list[Command] = [one.command for one in found]
-        if not commands and not choice and not self.topics.commands and (self.active or self.scene.state.finished):
-            commands += filter(None, [read_change(sheet, self.listeners, invited=kind == "change" or answer == "no")])
-        commands += filter(None, [choice])
-        commands += self._answer(answer, commands) if answer else []
-        commands += [*self.topics.commands, *repairs]
-        return self._finish(commands)
+def _answer(heard: Situation, yes: bool, others: list[Command], topics: Topics) -> list[Command]:
+    if heard.asks_a_bool and heard.asked:
+        told = any(isinstance(other, Set) and other.field == heard.asked.field.name for other in others)
+        # "No, make that a large" corrects the pizza, and does not yet say whether there are more.
+        corrects = not yes and others and (heard.speech.has(WANTS_CHANGE) or "make" in heard.speech.words)
+        return [] if told or corrects else [heard.plain_answer(yes)]
+    if yes and heard.question.kind == "consent" and not is_unconditional(heard.sheet, heard.asked_words):
+        return [] if topics.found or any(_changes(heard, other) for other in others) else [Repair("unsure")]
+    counts = isinstance(heard.asked_kind, NumberKind) and heard.question.kind == "field"
+    if not yes and counts and heard.asked and len(heard.speech) == 1:
+        return [Set(heard.asked.field.name, heard.speech.text, options=[0], by="guess")]
+    return [heard.plain_answer(yes)]
 
-    def _keypad(self) -> str | None:
-        yes_no = self.question.kind in ("consent", "offer") or (
-            self.asked and isinstance(self.asked.field.kind, YesNoKind)
-        )
-        key = self.speech.text.rstrip("#")
-        if key == "0" and self.question.kind in ("open", "consent", "offer", "choice"):
-            return "person"
-        # At a read-back a digit could also be a time or a number, unless the keypad was just offered.
-        return (
-            {"1": "yes", "2": "no"}.get(key)
-            if yes_no and (self.question.kind != "consent" or self.scene.state.misses > 1)
-            else None
-        )
 
-    def _answer(self, answer: str, others: Sequence[Command] = ()) -> list[Command]:
-        if answer == "person":
-            return [Repair("person")]
-        if self.asked and isinstance(self.asked.field.kind, YesNoKind) and self.question.kind == "field":
-            name = self.asked.field.name
-            told = any(isinstance(other, Set) and other.field == name for other in others)
-            # "No, make that a large" corrects the pizza, and does not yet say whether there are more.
-            corrects = (
-                (answer == "no"
-                and self.speech.has(phrases.WANTS_CHANGE))
-                or ("make" in self.speech.words
-                and answer == "no")
-            )
-            return [] if told or (corrects and others) else [Set(name, self.speech.text[:80], answer == "yes")]
-        if answer == "yes" and self.question.kind == "consent" and not is_unconditional(self.sheet, self.asked_words):
-            changed = any(
-                isinstance(c, Change | Either) or (isinstance(c, Set) and c.value != self._value(c.field))
-                for c in others
-            )
-            repicked = any(isinstance(c, Choose) and c.positions != [self.question.picked] for c in others)
-            return [] if changed or repicked or self.topics.commands else [Repair("unsure")]
-        return [Yes() if answer == "yes" else No()]
+def _changes(heard: Situation, command: Command) -> bool:
+    if isinstance(command, Set):
+        return (listener := heard.listener(command.field)) is None or command.value != listener.data
+    return command.positions != [heard.question.picked] if isinstance(command, Choose) else True
 
-    def _value(self, name: str) -> object:
-        return next((listener.data for listener in self.listeners if listener.field.name == name), None)
 
-    def _repair_alone(self) -> Command | None:
-        """A set phrase with nothing else of substance. Otherwise its words are only accounted for."""
-        speech, kind = self.speech, self.question.kind
-        trial = Sheet(speech, self.sheet.familiar if not self.free_text else frozenset())
-        names = []
-        for name, pattern in phrases.ALONE.items():
-            for match in speech.find(pattern):
-                if trial.is_free(match.start, match.end) and not self._is_literal(name, match):
-                    trial.mark(match.start, match.end)
-                    names.append(name)
-        if not names:
-            return None
-        marks = list(trial.used)
-        answer, name = yes_or_no(trial), names[0]
-        yes_no = kind in ("consent", "offer", "which") or (self.asked and isinstance(self.asked.field.kind, YesNoKind))
-        courtesy = name in ("hello", "thanks", "goodbye", "that_is_all")
-        rest = [word for word, used in zip(speech.words, trial.used, strict=True) if not used]
-        if kind == "consent" and names == ["thanks"]:
-            return None
-        substance = trial.leftover() or any(
-            word not in GLUE for word in rest if courtesy or word[0].isdigit() or word in _TIMELY
-        )
-        substance = substance or (name == "hello" and trial.questions and not trial.used[trial.questions[0].start])
-        if yes_no and courtesy and not answer and not substance and name == "that_is_all" and kind != "consent":
-            return self._answer("no")[0]
-        if substance or (courtesy and answer and yes_no) or (name in ("hello", "thanks") and answer == "no"):
-            if not self.free_text and not (kind == "consent" and not courtesy):
-                self.sheet.used = [
-                    used
-                    and not (
-                        courtesy and speech.words[i] in ("good", "fine", "ok", "okay", "it", "thats", "that", "is")
-                    )
-                    for i, used in enumerate(marks)
-                ]
-            return None
-        if name == "thanks" and (kind == "talk" or (not self.active and self.scene.state.idle == "anything_else")):
-            return Repair("thanks")
-        if name == "that_is_all" and kind == "consent":
-            return None
-        return Repair(name)
-
-    def _is_literal(self, name: str, match: Match) -> bool:
-        """ "Cancel it" drops a task, unless cancelling is the task, or there is none to drop."""
-        said, plan = match.found[0], self.scene.graph.plan
-        if name == "cancel" and said.startswith("cancel"):
-            names_a_thing = self.speech.at(match.end) in ("my", "our", "an", "a", "another")
-            is_a_task = any("cancel" in vocabulary(plan, node.name) for node in plan.intents)
-            return (
-                "cancel" in self.sheet.familiar
-                or len(self.speech) > 8
-                or (is_a_task and (names_a_thing or not self.active))
-            )
-        return name == "that_is_all" and said.endswith("it") and self.question.kind == "consent"
-
-    def _repairs_anywhere(self) -> list[Command]:
-        repairs: list[Command] = []
-        trial = Sheet(self.speech)
-        for name, pattern in phrases.ANYWHERE.items():
-            for match in self.speech.find(pattern):
-                denied = (
-                    not phrases.NEGATION.isdisjoint(self.speech.before(match.start, 4).split())
-                    and "cant" not in self.speech.words
-                )
-                if trial.is_free(match.start, match.end) and not denied:
-                    trial.mark(match.start, match.end)
-                    repairs += [Repair(name)] * (Repair(name) not in repairs)
-        if not repairs or (self.free_text and len(trial.leftover()) > 1):
-            return []
-        self.sheet.used = [a or b for a, b in zip(self.sheet.used, trial.used, strict=True)]
-        return repairs
-
-    def _next_round(self) -> str | None:
-        """Asked "another?", "a small olive" is a yes, and is read afresh and not as a change to the last one."""
-        asked, scene = self.asked, self.scene
-        if (
-            not (asked and scene.node and isinstance(asked.field.kind, YesNoKind) and scene.node.to)
-            or len(self.speech) < 2
-        ):
-            return None
-        trial = Sheet(self.speech)
-        found = [one for one in read_values(trial, self.listeners, open_to_change=True) if one.listener is not asked]
-        said = yes_or_no(trial)
-        if not found or (said is None and self.speech.has(_EDITS)) or self.speech.has(_CORRECTS):
-            return None
-        cleared = cleared_by(scene.graph, scene.state, scene.now, Set(asked.field.name, "", said != "no"))
-        if not any(one.listener.field.name in cleared for one in found):
-            return None
-        for listener in self.listeners:
-            if listener.field.name in cleared:
-                listener.data = listener.context.current = None
-        return said or "yes"
-
-    def _one_at_a_time(self) -> list[Command]:
-        """In "a large ham and a small olive", take the first and leave the second to be asked for."""
-        node = self.scene.node
-        for match in (
-            self.speech.find(_NEXT_ITEM) if node and node.to and self.scene.graph.plan.loops(node.name) else ()
-        ):
-            sides = []
-            for blocked in (Span(match.start, len(self.speech)), Span(0, match.end)):
-                (side := Sheet(self.speech)).mark(*blocked)
-                found = read_values(side, self.listeners, open_to_change=True)
-                sides.append({one.listener for one in found if isinstance(one.listener.field.kind, ChoiceKind)})
-            if sides[0] & sides[1]:
-                self.sheet.mark(match.start, len(self.speech))
-                return [Repair("one_at_a_time")]
-        return []
-
-    def _choice(self) -> Choose | None:
-        question = self.question
-        if not question.options:
-            return None
-        context = Context(self.scene.now, self.scene.graph.locale)
-        if choice := pick(self.sheet, question, context):
-            return choice
-        # "At 2" and "an hour later" are about the day and times that were just offered.
-        labels = labels_of(question, context)
-        labels = labels if question.picked is None else [labels[question.picked]]
-        days, times = {label.day for label in labels}, sorted(label.time for label in labels if label.time)
-        for listener in self.listeners:
-            when = listener.context.current
-            if (
-                isinstance(listener.field.kind, WhenKind)
-                and when
-                and question.kind != "which"
-                and len(days) == 1
-                and times
-            ):
-                day: dt.date = days.pop() or when.start.date()
-                draft = Draft.of(when)
-                if self.speech.has(_RELATIVE):
-                    draft = Draft(clock=(times[-1] if "later" in self.speech.words else times[0],))
-                listener.context.parts = Draft(Days(day, day), draft.clock, draft.daily).dump()
+def _talk(heard: Situation, commands: list[Command], can_talk: bool) -> tuple[list[Command], bool] | None:
+    """In an open conversation, whatever is not for the graph is for the model."""
+    for_graph = any(
+        isinstance(c, Start | Either | Answer | Repair) or (isinstance(c, Set) and c.correction) for c in commands
+    )
+    if heard.question.kind != "talk" or for_graph or commands == [No()]:
         return None
-
-    def _read_topics(self, found: list[Found], *, answered: bool) -> list[Found]:
-        """Ask the encoder about what is left, and take back values that were only part of a side question."""
-        sheet, scene = self.sheet, self.scene
-        whole = Span(0, len(self.speech))
-        clauses = sheet.clauses()
-        valued = {index for one in found for span in one.spans for index in range(*span)}
-        if self.free_text:
-            spans = [whole]
-        elif not self.active:
-            late = self._is_late_correction(found)
-            spans = (
-                []
-                if late or (answered and not found and not sheet.leftover() and self._only_assent())
-                else [c for c in clauses if self._has_substance(c)] or [whole]
-            )
-        else:
-            spans = [c for c in clauses if sheet.leftover(*c) or (self._inquires(c) and valued.isdisjoint(range(*c)))]
-            spans = spans or ([] if answered else [whole])
-        if self.meanings and spans:
-            self.topics = read_topics(sheet, scene, self.meanings, spans, free_text=self.free_text)
-        topics = self.topics
-        for position, command in enumerate(topics.commands):
-            if (
-                isinstance(command, Start)
-                and scene.state.flow
-                and command.node == scene.state.flow.entry
-                and not command.another
-            ):
-                # Naming the task under way adds nothing to what its fields heard.
-                topics.commands[position] = Repair("carry_on")
-                topics.spans[position] = Span(0, 0)
-            elif isinstance(command, Start) and (self.can_talk or sheet.questions):
-                topics.commands[position] = replace(command, said=self.speech.text)
-        if not self.active and not topics.commands and self.speech.has(phrases.ANOTHER) and scene.state.finished:
-            self._another()
-        for span in topics.spans:
-            sheet.mark(*span)
-        begins = any(isinstance(command, Start | Either) for command in topics.commands)
-        return [
-            one
-            for one in found
-            if not any(span.holds(one.spans[0].start) for span in topics.spans)
-            and not (begins and not self.active and one.listener.field.name not in scene.graph.plan.kept)
-            and not self._only_asked_about(one)
-        ]
-
-    def _another(self) -> None:
-        finished = self.scene.state.finished
-        if finished and finished.origin in self.scene.graph.plan.flows and len(self.sheet.leftover()) <= 2:
-            self.topics.commands.append(start_of(self.sheet, self.scene, finished.origin, Span(0, len(self.speech)))[0])
-            self.topics.spans.append(Span(0, len(self.speech)))
-
-    def _has_substance(self, span: Span) -> bool:
-        return any(word not in GLUE for word in self.speech.words[span.start : span.end]) or self._inquires(span)
-
-    def _only_assent(self) -> bool:
-        return (
-            all(used or word in GLUE for word, used in zip(self.speech.words, self.sheet.used, strict=True))
-            and not self.sheet.questions
-        )
-
-    def _inquires(self, span: Span) -> bool:
-        return any(
-            span.holds(q.start)
-            and self.speech.words[q.start].startswith(("wh", "how"))
-            and not self.sheet.used[q.start]
-            for q in self.sheet.questions
-        )
-
-    def _is_late_correction(self, found: list[Found]) -> bool:
-        """After a booking, "actually, can we make the appointment Friday" is not a request for a second one."""
-        finished = self.scene.state.finished
-        if not found or self.speech.has(phrases.ANOTHER):
-            return False
-        own = Sheet(self.speech, vocabulary(self.scene.graph.plan, finished.entry) if finished else frozenset())
-        own.used = self.sheet.used
-        bare = all(
-            used or word in GLUE or word == "see" for word, used in zip(self.speech.words, own.used, strict=True)
-        )
-        if finished is None:
-            return bare and not self.sheet.questions
-        timely = any(one.listener.data is not None and not one.listener.field.declared.keep for one in found)
-        wants = not {"need", "want", "like"}.isdisjoint(self.speech.words)
-        return not own.leftover() and ((self.sheet.signals_change and (timely or bare)) or (bare and not wants))
-
-    def _only_asked_about(self, found: Found) -> bool:
-        """ "How much is a filling?" does not choose one, and no question about something else overwrites a value."""
-        start, kind = found.spans[0].start, found.listener.field.kind
-        question = next((span for span in self.sheet.questions if span.holds(start)), None)
-        if question is None or isinstance(kind, TextKind):
-            return False
-        inquires = self._inquires(question) and self.speech.at(question.start + 1) not in ("about", "time")
-        if isinstance(getattr(kind, "item", kind), ChoiceKind) and inquires:
-            return True
-        overwrites = (
-            found.listener.data is not None and not found.listener.context.asked and not self.sheet.signals_change
-        )
-        return overwrites and self.question.kind != "consent" and bool(self.sheet.leftover(*question))
-
-    def _finish(self, commands: list[Command]) -> tuple[list[Command], bool]:
-        """Say what could not be understood, and whether a model might do better."""
-        sheet, kind = self.sheet, self.question.kind
-        if (
-            kind == "talk"
-            and not any(
-                isinstance(c, Start | Either | Answer | Repair) or (isinstance(c, Set) and c.correction)
-                for c in commands
-            )
-            and commands != [No()]
-        ):
-            if self.can_talk:
-                return [Talk(self.speech.text)], True
-            if commands == [Yes()]:
-                return [Repair("carry_on")], True
-            # With no model, there is no more to say here than the answers hold.
-            return [Repair("question"), Repair("that_is_all")], True
-        if self.asked and not commands and (choice := self._by_meaning()):
-            return [choice], False
-        valued = any(isinstance(command, Set | Choose | Change | Either) for command in commands)
-        unanswered = [
-            span
-            for span in sheet.questions
-            if not sheet.used[span.start]
-            and (self._inquires(span) or (sheet.leftover(*span) and sheet.is_free(*span)))
-            and not (valued and not sheet.leftover(*span))
-            and Repair("unsure") not in commands
-        ]
-        if not commands and not unanswered and self.speech.text.endswith("?") and sheet.leftover():
-            unanswered = [Span(0, len(self.speech))]
-        leftover = sheet.leftover()
-        if Yes() in commands and kind == "consent":
-            leftover = []
-        if unanswered:
-            commands.append(Repair("question"))
-            informative = all(
-                self.speech.words[span.start] not in ("can", "could", "may", "would") for span in unanswered
-            )
-            leftover = [
-                index for index in leftover if not (informative and sheet.in_question(index) and not self._odd(index))
-            ]
-        elif not commands:
-            polite = not leftover and self.active and len(self.speech) > 2
-            return [Repair("carry_on" if polite else "unknown")], not leftover
-        elif len(leftover) > 1 and kind != "consent" and any(m.start < leftover[0] for m in self.speech.find(_STRINGS)):
-            commands.append(Repair("missed_part"))
-        # "When are you open on Friday?" and "I booked it yesterday" may or may not give the field's value.
-        incidental = (
-            any(self._inquires(span) and not sheet.is_free(*span) for span in sheet.questions)
-            and valued
-            and bool(unanswered)
-        )
-        incidental |= valued and self.speech.has(_BYGONE) and not self.free_text
-        several = incidental or (self.free_text and len(self.scene.missing) > 1 and len(self.speech) > 12)
-        return commands, not leftover and self.topics.sure and not several and Repair("unsure") not in commands
-
-    def _odd(self, index: int) -> bool:
-        """A number, or a word that is not English, which a model may be able to read."""
-        return (
-            (not is_ordinary(self.speech.words[index])
-            and len(self.speech.words[index]) > 7)
-            or self.speech.figures[index][0].isdigit()
-        )
-
-    def _by_meaning(self) -> Set | None:
-        """ "My teeth need a polish" may mean a cleaning. It is put to the caller before it is used."""
-        assert self.asked
-        kind = self.asked.field.kind
-        if not (self.meanings and isinstance(kind, ChoiceKind) and self.sheet.leftover()) or self.sheet.questions:
-            return None
-        text = self.sheet.text(Span(0, len(self.speech)))
-        (best, index), *others = self.meanings.closest(text, [kind.phrases(choice) for choice in kind.choices[:50]])
-        if best < 0.35 or (others and best - others[0][0] < 0.05):
-            return None
-        return Set(self.asked.field.name, self.speech.text, options=[plain(kind.choices[index])], by="encoder")
+    heard.sheet.mark(*heard.whole)
+    if can_talk:
+        return [Talk(heard.speech.text)], True
+    # With no model, there is no more to say here than the answers hold.
+    return [Repair("carry_on")] if commands == [Yes()] else [Repair("question"), Repair("that_is_all")], True
 
 
-_TIMELY = ("morning", "afternoon", "evening", "later", "earliest", "anytime")
+def _rest(heard: Situation, commands: list[Command], meanings: Meanings | None) -> tuple[list[Command], bool]:
+    """Say what could not be understood, and whether a model might do better."""
+    sheet, speech, kind = heard.sheet, heard.speech, heard.question.kind
+    doubtful = len(commands) == 1 and isinstance(commands[0], Either) and isinstance(commands[0].commands[0], Start)
+    if (not commands or doubtful) and meanings and (choice := _by_meaning(heard, meanings, 0.45 if doubtful else 0.35)):
+        return [choice], False
+    valued = any(isinstance(command, Set | Choose | Change | Either) for command in commands)
+    unanswered = [] if Repair("unsure") in commands else _unanswered(heard, valued, anything=bool(commands))
+    leftover = [] if Yes() in commands and kind == "consent" else sheet.leftover()
+    if unanswered:
+        # A plain question that no answer is near needs no model. A request, or one with a value in it, may.
+        requests = any(speech.words[span.start] in ("can", "could", "may", "would") for span in unanswered)
+        mixed = valued and not all(sheet.is_free(*span) for span in unanswered)
+        odd = [i for i in leftover if not sheet.in_question(i) or _is_foreign_or_a_number(speech, i)]
+        return [*commands, Repair("question")], not (mixed or odd or (requests and leftover))
+    if not commands:
+        polite = not leftover and heard.active and len(speech) > 2
+        return [Repair("carry_on" if polite else "unknown")], not leftover
+    if (
+        leftover
+        and kind != "consent"
+        and any(0 < index - match.end + 1 <= 3 for match in speech.find(_STRINGS) for index in leftover)
+    ):
+        commands = [*commands, Repair("missed_part")]
+    # "I booked it yesterday" may not be the field's day, and a long answer may hold other fields' too.
+    several = len(heard.scene.missing) > 1 and len(speech) > 12 if heard.free_text else valued and speech.has(_BYGONE)
+    return commands, not (leftover or several or Repair("unsure") in commands)
+
+
+def _unanswered(heard: Situation, valued: bool, *, anything: bool) -> list[Span]:
+    sheet = heard.sheet
+    spans = [
+        span
+        for span in sheet.questions
+        if not sheet.used[span.start]
+        and (sheet.inquires(span) or (sheet.leftover(*span) and sheet.is_free(*span)))
+        and not (valued and not sheet.leftover(*span))
+    ]
+    return spans or [heard.whole] * (not anything and heard.speech.text.endswith("?") and bool(sheet.leftover()))
+
+
+def _is_foreign_or_a_number(speech: Speech, index: int) -> bool:
+    return (len(speech.words[index]) > 7 and not is_ordinary(speech.words[index])) or speech.figures[index][0].isdigit()
+
+
+def _by_meaning(heard: Situation, meanings: Meanings, least: float) -> Set | None:
+    """ "My teeth need a scrub" may mean a cleaning. It is put to the caller before it is used."""
+    kind = heard.asked_kind
+    if not (heard.asked and isinstance(kind, ChoiceKind) and Sheet(heard.speech).leftover()) or heard.sheet.questions:
+        return None
+    phrases = [kind.phrases(choice) for choice in kind.choices[:50]]
+    (best, index), *others = meanings.closest(heard.sheet.text(heard.whole), phrases)
+    if best < least or (others and best - others[0][0] < 0.05):
+        return None
+    return Set(heard.asked.field.name, heard.speech.text, options=[plain(kind.choices[index])], by="encoder")

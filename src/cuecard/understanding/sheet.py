@@ -11,7 +11,7 @@ from cuecard.kinds import Speech
 from .phrases import SIGN, WEIGHTY, is_filler, phrase
 
 _ASKS = phrase(
-    r"(?<!is )(?<!thats )(?<!know )(?<!exactly )(?<!just )(?:whats?|wheres?|hows?|why|whos?|which|whens?)(?! about| not| i | we | a )",
+    r"(?<!is )(?<!thats )(?<!know )(?<!exactly )(?<!just )(?:whats?|wheres?|hows?|why|whos?|which|whens?)(?! about| not| if| i | we | a | im )",
     r"(?<!that )(?<!it )(?<!this )(?<!i )(?<!name )(?<!everything )(?:is|are|does|do|did|will|would|can|could|may|should|have|has)"
     r" (?:you|u|they|i|we|he|she|it|that|there|this|the|their|his|her|your|my)(?! (?:is|will|would|works|sounds))",
     r"(?:tell|give|get|find|send|text|email|remind) me|let me know|(?:to know|wondering|to ask|curious|a question|some questions)",
@@ -21,6 +21,9 @@ _JOINER = phrase(
     r"(?:and (?:then|also)|and|also|then|plus|after that|but first)(?= (?:i|id|im|can|could|to|please|also|book|cancel|move"
     r"|change|reschedule|order|make|get|check|pay|add|ask|what|where|how|do)\b)"
 )
+
+
+_WANTS = phrase(r"i (?:\w+ ){0,2}(?:need|want|hoping|wondering)|id like|(?:can|could) (?:i|you|we)|so just")
 
 
 class Span(NamedTuple):
@@ -96,14 +99,28 @@ class Sheet:
     def in_question(self, index: int) -> bool:
         return any(span.holds(index) for span in self.questions)
 
+    def asks(self, span: Span) -> bool:
+        marked = span.end == len(self.speech) and self.speech.text.endswith("?")
+        return marked or any(span.start < one.end and one.start < span.end for one in self.questions)
+
+    def inquires(self, span: Span) -> bool:
+        """Whether it opens a question with "what", "how" and the like, as opposed to making a request."""
+        return any(span.holds(q.start) and self.speech.words[q.start].startswith(("wh", "how")) for q in self.questions)
+
+    def joins(self, first: Span, second: Span) -> bool:
+        """Whether two clauses are set side by side, as two requests are."""
+        between = self.speech.words[first.end - 1 : second.start + 4]
+        return not {"and", "also", "then", "plus", "too"}.isdisjoint([*between, self.speech.words[second.end - 1]])
+
     def clauses(self) -> list[Span]:
         """The parts that may each mean something of their own."""
         opened = [
             span.start for span in self.questions if self.speech.pauses_at(span.start) or any(self.used[: span.start])
         ]
-        cuts = sorted(
-            {0, len(self.speech), *self.sentence_starts, *opened, *(m.start for m in self.speech.find(_JOINER))}
-        )
+        joined = [match.start for match in self.speech.find(_JOINER)]
+        # Unpunctuated rambling comes to its point where the caller says what they want.
+        points = [match.start for match in self.speech.find(_WANTS) if match.start > 6][-1:]
+        cuts = sorted({0, len(self.speech), *self.sentence_starts, *opened, *joined, *points * (not joined)})
         return [Span(start, end) for start, end in pairwise(cuts)]
 
     def text(self, span: Span, without: Iterable[int] = ()) -> str:

@@ -8,22 +8,13 @@ from cuecard.engine.commands import Change, Either, Set
 from cuecard.engine.scene import Listener
 from cuecard.graph.codec import plain
 from cuecard.kinds import Mention, Reading, Speech, Sure
-from cuecard.kinds.clock import ClockKind
-from cuecard.kinds.day import DayKind
-from cuecard.kinds.language.lexicon import GLUE, stem
+from cuecard.kinds.language.lexicon import GLUE
 from cuecard.kinds.name import NameKind
 from cuecard.kinds.when import WhenKind
 
-from .mentions import claims
+from .mentions import Claim, claims, is_named
 from .phrases import NEGATION, WANTS_CHANGE
 from .sheet import Sheet, Span
-
-_CALLED = {
-    WhenKind: ("day", "date", "time"),
-    DayKind: ("day", "date"),
-    ClockKind: ("time",),
-    NameKind: ("name", "spelling", "person"),
-}
 
 
 @dataclass(slots=True)
@@ -35,60 +26,67 @@ class Found:
 
 def read_values(sheet: Sheet, listeners: list[Listener], *, open_to_change: bool) -> list[Found]:
     """`open_to_change` is for moments when no field is being asked for, so that a value can only be a correction."""
-    speech, signalled = sheet.speech, sheet.signals_change
     grouped: dict[Listener, list[Mention]] = {}
-    found: list[Found] = []
-    for claim in claims(sheet, listeners, correcting=signalled or open_to_change):
-        if claim.undecided and not claim.rivals[0][1].rejected:
-            sets = [
-                to_set(one, reading, speech, [m]) for one, m in claim.rivals if (reading := _resolve(one, [m], speech))
-            ]
-            sets = [msgspec.structs.replace(one, correction=True) for one in sets if one.problem is None]
-            if sets:
-                found.append(
-                    Found(
-                        Either([*sets]) if len(sets) > 1 else sets[0],
-                        [Span(claim.start, claim.end)],
-                        claim.rivals[0][0],
-                    )
-                )
-        elif claim.rivals:
-            grouped.setdefault(claim.rivals[0][0], []).append(claim.rivals[0][1])
-        else:
+    found: list[Found | None] = []
+    for claim in claims(sheet, listeners, correcting=open_to_change):
+        if not claim.rivals:
             sheet.mark(claim.start, claim.end)
-    answered = any(listener.context.asked for listener in grouped)
-    asked_kind = next((listener.field.kind for listener in listeners if listener.context.asked), None)
-    for listener, mentions in grouped.items():
-        kind, spans = listener.field.kind, [Span(mention.start, mention.end) for mention in mentions]
-        assert kind
-        # "At 7:30, for 6" has one time. A bare number beside a sure value counts only as a correction of it.
-        surest = max(mention.sure for mention in mentions)
-        if not isinstance(kind, WhenKind) and not signalled:
-            mentions = [mention for mention in mentions if mention.sure > Sure.BARE or surest == Sure.BARE]
-            spans = [Span(mention.start, mention.end) for mention in mentions]
-        reading = _resolve(listener, mentions, speech)
-        if reading is None:
-            if listener.data is not None and all(mention.rejected for mention in mentions):
-                found.append(Found(Change(listener.field.name), spans, listener))
-            continue
-        command = msgspec.structs.replace(
-            to_set(listener, reading, speech, mentions), correction=signalled and listener.data is not None
-        )
-        cued = isinstance(kind, NameKind) <= (surest == Sure.CERTAIN)
-        if not listener.context.asked and not signalled and not cued:
-            garbled = asked_kind is not None and asked_kind.echoed and not answered
-            if garbled or (listener.data is not None and not open_to_change):
-                continue  # A garbled email can sound like a name.
-        overwrites = listener.data not in (None, command.value) and not (reading.refines or listener.context.asked)
-        if overwrites and not (signalled or open_to_change or answered or kind.open_ended):
-            if not command.complete:
-                continue
-            command = msgspec.structs.replace(command, value=None, options=[command.value])
-        found.append(Found(command, spans, listener))
-    for one in found:
+        elif claim.undecided and not claim.rivals[0][1].rejected:
+            found.append(_either(claim, sheet.speech))
+        else:
+            grouped.setdefault(claim.rivals[0][0], []).append(claim.rivals[0][1])
+    asked = next((listener for listener in listeners if listener.context.asked), None)
+    # A garbled email can sound like a name.
+    garbled = bool(asked and asked.field.kind and asked.field.kind.echoed and asked not in grouped)
+    found += [_value(sheet, listener, mentions, open_to_change, garbled) for listener, mentions in grouped.items()]
+    for one in filter(None, found):
         for span in one.spans:
             _mark(sheet, span)
-    return found
+    return [*filter(None, found)]
+
+
+def _either(claim: Claim, speech: Speech) -> Found | None:
+    readings = [(listener, mention, _resolve(listener, [mention], speech)) for listener, mention in claim.rivals]
+    sets = [to_set(listener, one, speech, [mention]) for listener, mention, one in readings if one and not one.problem]
+    sets = [msgspec.structs.replace(one, correction=True) for one in sets]
+    if not sets:
+        return None
+    return Found(Either([*sets]) if len(sets) > 1 else sets[0], [Span(claim.start, claim.end)], claim.rivals[0][0])
+
+
+def _value(
+    sheet: Sheet, listener: Listener, mentions: list[Mention], open_to_change: bool, garbled: bool
+) -> Found | None:
+    speech, kind, asked = sheet.speech, listener.field.kind, listener.context.asked
+    assert kind
+    surest = max(mention.sure for mention in mentions)
+    if not isinstance(kind, WhenKind) and not sheet.signals_change:
+        # "At 7:30, for 6" has one time. A bare number beside a sure value counts only as a correction of it.
+        mentions = [mention for mention in mentions if mention.sure > Sure.BARE or surest == Sure.BARE]
+    spans = [Span(mention.start, mention.end) for mention in mentions]
+    reading = _resolve(listener, mentions, speech)
+    if reading is None:
+        rejected = listener.data is not None and all(mention.rejected for mention in mentions)
+        return Found(Change(listener.field.name), spans, listener) if rejected else None
+    command = msgspec.structs.replace(
+        to_set(listener, reading, speech, mentions), correction=sheet.signals_change and listener.data is not None
+    )
+    meant = asked or sheet.signals_change or is_named(speech, listener, mentions[-1])
+    if isinstance(kind, NameKind) and surest < Sure.CERTAIN and not meant:
+        return (
+            None if garbled or (listener.data is not None and not open_to_change) else Found(command, spans, listener)
+        )
+    if listener.data not in (None, command.value) and not (
+        meant or reading.refines or open_to_change or kind.open_ended
+    ):
+        if (
+            not command.complete
+            or listener.field.declared.sensitive
+            or len(sheet.leftover()) > mentions[-1].end - mentions[0].start + 1
+        ):
+            return None
+        command = msgspec.structs.replace(command, value=None, options=[command.value])
+    return Found(command, spans, listener)
 
 
 def _resolve(listener: Listener, mentions: list[Mention], speech: Speech) -> Reading | None:
@@ -146,7 +144,7 @@ def read_change(sheet: Sheet, listeners: list[Listener], *, invited: bool) -> Ch
         for listener in listeners:
             kind = listener.field.kind
             assert kind
-            names = kind.about.words - GLUE if by_label else set(map(stem, _CALLED.get(type(kind), ())))
+            names = kind.about.words - GLUE if by_label else kind.nouns
             named = [index for index, word in enumerate(speech.stems) if word in names and not sheet.used[index]]
             if named and listener.data is not None and not listener.context.asked:
                 for index in named:

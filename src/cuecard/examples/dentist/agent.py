@@ -1,6 +1,6 @@
 """The conversation. Each node is a plain function that runs again whenever the caller changes something."""
 
-from pydantic import PastDate
+from pydantic import PastDate, field_validator
 
 from cuecard import Action, Ask, Call, Done, Fact, Form, Interrupt, JobFailed, Route, Transfer
 from cuecard.kinds import Name, Phone, When
@@ -12,8 +12,8 @@ from .tasks import graph
 __all__ = ["graph"]
 
 ALSO_CALLED = {
-    Service.CHECKUP: ["exam", "examination", "check", "checked", "consultation"],
-    Service.CLEANING: ["hygienist", "polish"],
+    Service.CHECKUP: ["exam", "examination", "checked", "month check", "consultation"],
+    Service.CLEANING: ["hygienist", "polish", "scale and polish"],
     Service.FILLING: ["cavity", "cavities"],
     Service.WHITENING: ["bleaching", "whiter"],
 }
@@ -30,6 +30,13 @@ class Time(Form):
     when: When = Ask("What day and time suit you?", hours="08:00-18:00")
     dentist: Dentist | None = Ask("Which dentist would you like?", default=None, say="Dr. {}".format)
 
+    @field_validator("when")
+    @classmethod
+    def is_open(cls, when: When) -> When:
+        if when.start.date() == when.end.date() and when.start.weekday() == 6:
+            raise ValueError("We're closed on Sundays")
+        return when
+
 
 class Visit(Time, Need):
     name: Name = Ask("Who is the appointment for?", keep=True)
@@ -37,7 +44,13 @@ class Visit(Time, Need):
 
 @graph.node(
     title="book an appointment",
-    intent=["I'd like an appointment", "Can I see the dentist?", "I need to come in", "Do you have any openings?"],
+    intent=[
+        "I'd like an appointment",
+        "Can I see the dentist?",
+        "I need to come in",
+        "I'm a new patient",
+        "Do you have any openings?",
+    ],
     to=["recognise"],
 )
 def book(call: Call) -> Action:
@@ -62,7 +75,9 @@ def schedule(visit: Visit, call: Call) -> Action:
 
 
 def pick_slot(service: Service, time: Time, call: Call) -> Slot:
-    if slots := call.run(tasks.open_slots(service, time.when, time.dentist), meanwhile="Let me check that for you."):
+    if slots := call.run(
+        tasks.open_slots(service, time.when, time.dentist, call.now), meanwhile="Let me check that for you."
+    ):
         return call.choose(slots, "I have {options}. Which would you like?", again="when")
     call.say("Nothing is free then.")
     slots = call.run(tasks.nearest_slots(service, time.when, time.dentist, call.now))
@@ -112,7 +127,7 @@ def reschedule(call: Call) -> Action:
 
 @graph.node(
     title="cancel an appointment",
-    intent=["I need to cancel my appointment", "Please cancel my visit", "I won't be coming, call it off"],
+    intent=["I need to cancel my appointment", "Please cancel my visit", "Call it off and take me off the schedule"],
     to=["verify"],
 )
 def cancel(call: Call) -> Action:
@@ -120,8 +135,8 @@ def cancel(call: Call) -> Action:
 
 
 @graph.node(
-    title="check when you're due in",
-    intent=["When is my appointment?", "What time am I booked for?", "I forgot when my next visit is"],
+    title="hear when your appointment is",
+    intent=["When is my appointment?", "What time am I down for?", "I can't remember when I'm supposed to come in"],
     to=["verify"],
 )
 def remind(call: Call) -> Action:
@@ -167,7 +182,7 @@ def which_to_move(known: Known, call: Call) -> Action:
     if not (visits := call.run(tasks.upcoming(known.patient.id, call.now))):
         return Done("You have nothing booked.")
     visit = call.choose(visits, "I have {options}. Which would you like to move?")
-    return Route("move", say=f"That's {visit}.", update={"appointment": visit})
+    return Route("move", say=f"That's {visit}.", update={"appointment": visit}, assume={"dentist": visit.slot.dentist})
 
 
 @graph.node(amends=["schedule", "move"])
@@ -208,7 +223,12 @@ def plan(family: Rearranging, call: Call) -> Action:
 
 @graph.node(
     title="ask about insurance",
-    intent=["Do you take my insurance?", "Is a filling covered by my dental plan?", "Which insurers do you accept?"],
+    intent=[
+        "Do you take my insurance?",
+        "Are you in network for my PPO?",
+        "Is a filling covered by my dental plan?",
+        "Which insurers do you accept?",
+    ],
     to=["take_message"],
 )
 def insurance(asking: Request, call: Call) -> Action:
@@ -223,10 +243,24 @@ def insurance(asking: Request, call: Call) -> Action:
     return Done(f"The insurers we accept are {' and '.join(cover.insurer for cover in accepted.values())}.")
 
 
+@graph.node(
+    title="leave a message",
+    intent=[
+        "Can I leave a message?",
+        "I'm running late, please let them know",
+        "I'll be ten minutes late for my appointment",
+        "Ask someone to call me back",
+    ],
+    to=["take_message"],
+)
+def message(call: Call) -> Action:
+    return Route("take_message", assume={"phone": call.caller})
+
+
 @graph.node
 def take_message(message: Message, call: Call) -> Action:
     job = tasks.leave_message(message.name, message.phone, message.request)
-    call.commit(job, confirm=f"Shall I ask them to call {message.name} back about that?")
+    call.commit(job, confirm=f"Shall I pass that on to the front desk, from {message.name}?")
     return Done("I've passed that on.")
 
 
@@ -234,8 +268,8 @@ def take_message(message: Message, call: Call) -> Action:
 
 
 @graph.node(
-    title="get advice on caring for your teeth",
-    intent=["Can I eat after a filling?", "How should I look after my teeth after treatment?"],
+    title="get aftercare advice",
+    intent=["Can I eat after a filling?", "What should I avoid after my treatment?"],
     instructions="""Give aftercare advice from these notes only. After a filling, wait two hours before eating.
     After whitening, avoid coffee, tea and red wine for two days. Brush twice a day and floss once.""",
 )
@@ -245,7 +279,12 @@ def aftercare(call: Call) -> Action:
 
 @graph.node(
     title="speak to the dentist on call",
-    intent=["I'm in a lot of pain", "My tooth got knocked out", "It's an emergency, my mouth is bleeding and swollen"],
+    intent=[
+        "I'm in a lot of pain",
+        "I have a terrible toothache",
+        "My tooth got knocked out",
+        "It's an emergency, my mouth is bleeding and swollen",
+    ],
 )
 def emergency(call: Call) -> Action:
     return Transfer("+12125550100", say="I'm putting you through to the dentist on call.")

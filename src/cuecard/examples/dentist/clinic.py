@@ -23,6 +23,7 @@ SAMPLE_VISITS = [
     (3, "check-up", "Kim", 3, 11),
     (4, "filling", "Okafor", 4, 14),
 ]
+NOTICE = dt.timedelta(minutes=30)
 GRID = dt.timedelta(minutes=30)
 _APPOINTMENTS = "SELECT a.id, name, service, dentist, start FROM appointments a JOIN patients p ON p.id = patient"
 
@@ -82,19 +83,18 @@ def upcoming(patient: int, now: dt.datetime) -> list[Appointment]:
         return [_appointment(*row) for row in rows]
 
 
-def openings(service: Service, when: When, dentist: Dentist | None, most: int = 3) -> list[Slot]:
+def openings(service: Service, when: When, dentist: Dentist | None, now: dt.datetime, most: int = 3) -> list[Slot]:
     """Free slots that suit the caller, spread over the first day that has any."""
     with _database() as db:
-        free = list(
-            islice((slot for slot in _free(db, service, when.start, when.end, dentist) if slot.start in when), 20)
-        )
+        slots = _free(db, service, max(when.start, now + NOTICE), when.end, dentist)
+        free = list(islice((slot for slot in slots if slot.start in when), 20))
     same_day = [slot for slot in free if slot.start.date() == free[0].start.date()]
     pool = same_day if len(same_day) >= most else free
-    return pool[:: max(len(pool) // most, 1)][:most]
+    return pool if len(pool) <= most else [pool[n * (len(pool) - 1) // (most - 1)] for n in range(most)]
 
 
 def nearest(service: Service, when: When, dentist: Dentist | None, now: dt.datetime) -> list[Slot]:
-    start = max(now, when.start - dt.timedelta(hours=2) if when.exact else when.end)
+    start = max(now + NOTICE, when.start - dt.timedelta(hours=2) if when.exact else when.end)
     with _database() as db:
         free = islice(_free(db, service, start, start + dt.timedelta(60), dentist), 12)
         return sorted(sorted(free, key=lambda slot: abs(slot.start - when.start))[:3], key=lambda slot: slot.start)

@@ -40,8 +40,8 @@ async def upcoming(patient_id: int, now: dt.datetime) -> list[Appointment]:
 
 
 @graph.task
-async def open_slots(service: Service, when: When, dentist: Dentist | None) -> list[Slot]:
-    return await to_thread(clinic.openings, service, when, dentist)
+async def open_slots(service: Service, when: When, dentist: Dentist | None, now: dt.datetime) -> list[Slot]:
+    return await to_thread(clinic.openings, service, when, dentist, now)
 
 
 @graph.task
@@ -52,8 +52,8 @@ async def nearest_slots(service: Service, when: When, dentist: Dentist | None, n
 @graph.task
 async def slots_on(day: dt.date, service: Service, now: dt.datetime) -> list[Slot]:
     """Every free slot on one day."""
-    start, end = (max(now, dt.datetime.combine(day, time, ZONE)) for time in (dt.time.min, dt.time.max))
-    return await to_thread(clinic.openings, service, When(start=start, end=end), None, most=20)
+    start, end = (dt.datetime.combine(day, time, ZONE) for time in (dt.time.min, dt.time.max))
+    return await to_thread(clinic.openings, service, When(start=start, end=end), None, now, most=20)
 
 
 @graph.task

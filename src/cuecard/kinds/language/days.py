@@ -66,7 +66,7 @@ _MAY_DAYS = re.compile(
     r"\d|day|tom|ton|week|month|night|this|soon|asap|earl|avail|when|any|now|away|christ|year|valen|hallo"
     r"|\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
-_LEADS_TO = re.compile(r"\b(?:to|until|till|through|thru|and|out|leaving|leave|returning|back)(?: on| the)*$")
+_LEADS_TO = re.compile(r"\b(?:to|until|till|through|thru|and|out|leaving|leave|returning|back)(?: on| the)*$|-$")
 _COUNTED = re.compile(
     r"(?:1|one|time|floor|name|option|choice|thing|visit|birthday|anniversary|street|avenue|degree|thoughts?)"
 )
@@ -168,7 +168,30 @@ def _day_of_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _calendar_day(match, outlook, day, month.month, month.year)
 
 
-_RANGE_END = Pattern(rf"(?:to|until|till|through|and|or) (?:the )?{DAY} (?:of )?{MONTH}{YEAR}")
+TO = r"(?:to|until|till|through|-)"
+_RANGE_END = Pattern(rf"(?:{TO}|and|or) (?:the )?{DAY} (?:of )?{MONTH}{YEAR}")
+_RANGE_START = re.compile(rf"{MONTH} (?:the )?{DAY} {TO}(?: the)?$")
+
+
+@rule(rf"(?P<day>\d\d?)(?= {TO} (?:the )?\d\d?(?:st|nd|rd|th)? (?:of )?[adfjmnos])")
+@rule(rf"(?:(?<=to.)|(?<=-.)|(?<=til.)|(?<=till.))(?P<day>\d\d?){NOT_A_TIME}")
+def _end_of_a_range(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    """The bare number in "3 to 5 March" and "March 3-5" borrows the other end's month."""
+    other = speech.match(_RANGE_END, match.end) or _RANGE_START.search(speech.before(match.start, 5))
+    return _calendar_day(match, outlook, int(match["day"]), _month(other["month"]), None) if other else None
+
+
+@rule(rf"(?:the )?(?:(?P<nth>[1-4])(?:st|nd|rd|th)|last) week (?:of|in) {MONTH}")
+def _week_of_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    month = _whole_month(add_months(outlook.today, (_month(match["month"]) - outlook.today.month) % 12))
+    first = month.first + dt.timedelta(weeks=int(match["nth"]) - 1) if match["nth"] else month.last - dt.timedelta(6)
+    return Days(first, first + dt.timedelta(6))
+
+
+@rule(rf"{WEEKDAY}~(?P<unit>week|fortnight)(?! after)")
+def _weekday_week(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    """British: "Tuesday week" is a week after the coming Tuesday."""
+    return _next(_weekday_number(match["weekday"]), outlook.today) + dt.timedelta(weeks=1 + (match["unit"] != "week"))
 
 
 @rule(r"(?:the )?(?P<bare>\d\d?)")
@@ -269,9 +292,10 @@ def _counted_weekdays(match: Match, speech: Speech, outlook: Outlook) -> Meaning
     return _next(_weekday_number(match["weekday"]), outlook.today) + dt.timedelta(weeks=int(match["count"]) - 1)
 
 
-@rule(r"(?:for )?(?P<count>\d\d?) nights?(?: later)?")
+@rule(r"(?:for )?(?P<count>\d\d?|an)(?P<more> more| extra)? nights?(?: later)?")
 def _nights(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
-    return outlook.after and outlook.after + dt.timedelta(int(match["count"]))
+    start = outlook.context.current if match["more"] and outlook.after else outlook.after
+    return start + dt.timedelta(int(match["count"].replace("an", "1"))) if isinstance(start, dt.date) else None
 
 
 @rule(rf"(?P<name>{'|'.join(HOLIDAYS)})(?: day)?")
@@ -303,10 +327,14 @@ def _period(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _part_of(Days(first, monday + dt.timedelta(6)), match["part"], outlook)
 
 
-@rule(rf"(?:in|during|(?P<part>early|start|beginning|mid|middle|late|end)(?: of| in)?) {MONTH}(?! (?:the )?\d)")
+@rule(
+    rf"(?:in|during|for|sometime|(?P<part>early|start|beginning|mid|middle|late|end)(?: of| in)?) {MONTH}(?! (?:the )?\d)"
+)
 def _month_alone(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     ahead = (_month(match["month"]) - outlook.today.month) % 12
-    return None if outlook.past else _part_of(_whole_month(add_months(outlook.today, ahead)), match["part"], outlook)
+    if outlook.past or (speech.at(match.start) == "for" and match["month"] in ("april", "may", "june", "jan")):
+        return None
+    return _part_of(_whole_month(add_months(outlook.today, ahead)), match["part"], outlook)
 
 
 @rule(
@@ -325,7 +353,9 @@ def _calendar_day(match: Match, outlook: Outlook, day: int, month: int, year: in
     """The date, unless there is no such day or it is not the weekday that the caller said."""
     if year is None and outlook.past and outlook.context.asked and _date(2000, month, day):
         return Reading(problem="which_year", parts={"month": month, "day": day})
-    start, way = outlook.after or outlook.today, -1 if outlook.past else 1
+    start, way = outlook.today, -1 if outlook.past else 1
+    if outlook.after and (month - outlook.after.month) % 12 in (1, 2, 3):
+        start = outlook.after
     years = [year] if year else [start.year, start.year + way]
     dates = [date for y in years if (date := _date(y, month, day)) and (year or (date - start).days * way >= 0)]
     if not dates:

@@ -10,7 +10,12 @@ from typing import NamedTuple
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 MONTHS = "january february march april may june july august september october november december".split()
 _CALENDAR = [*WEEKDAYS, *MONTHS, "tomorrow", "tonight", "morning", "afternoon", "evening", "quarter"]
-_SHORTHAND = {"tmrw": "tomorrow", "tmr": "tomorrow", "tomoz": "tomorrow", "tonite": "tonight", "nxt": "next"}
+_ENDINGS = ("able", "ible", "tion", "ment", "ness", "ally", "ious", "ized", "ated")
+_SHORTHAND = dict(
+    pair.split(":")
+    for pair in """tmrw:tomorrow tmr:tomorrow tomoz:tomorrow tonite:tonight nxt:next wensday:wednesday arvo:afternoon
+    yr:year yrs:years mos:months mths:months wk:week wks:weeks""".split()
+)
 
 # Words that hold a sentence together. None is a name, or a thing that a number counts.
 GLUE = frozenset(
@@ -24,7 +29,7 @@ GLUE = frozenset(
     should since so some something sorry sound sounds still suit suits sure than thank thanks thankyou that thatd thatll thats
     the their them then there theres these they this those though thx till to too uh uhh um umm under until up us very
     want was we well were weve what whats when where which while who why will with wont work works would yeah yep yes
-    yet you your yup
+    yet you youd youll youre youve your yup theyre theyve
     """.split()
 )
 
@@ -43,13 +48,16 @@ def lexicon() -> Lexicon:
 
 
 def is_ordinary(word: str) -> bool:
-    return word in GLUE or word in lexicon().words or word in WEEKDAYS or word in MONTHS
+    if word in GLUE or word in lexicon().words or word in WEEKDAYS or word in MONTHS:
+        return True
+    # The list is short, so "refundable" is known by its ending.
+    return len(word) > 6 and word.endswith(_ENDINGS) and word not in lexicon().surnames and word not in lexicon().given
 
 
 @lru_cache(maxsize=4096)
 def respell(word: str) -> str:
     """Mend a mistyped day or month: "thrusday" is "thursday", but "Frida" stays."""
-    if len(word) < 6 or is_ordinary(word) or word in lexicon().given:
+    if len(word) < 6 or word in _SHORTHAND or is_ordinary(word) or word in lexicon().given:
         return _SHORTHAND.get(word, word)
     return (
         nearest(

@@ -86,7 +86,7 @@ def digits_at(speech: Speech, index: int) -> tuple[str, int]:
         inside = bool(digits) and speech.at(index + 1)[:1].isdigit()
         if symbol and (symbol.doubt < 0.4 or (inside and len(speech.at(index + 1)) == 1)):
             digits, index = digits + symbol.text, symbol.end
-        elif inside and speech.words[index] in ("um", "uh", "er", "dash", "then"):
+        elif inside and speech.words[index] in ("um", "uh", "er", "dash", "then", "-"):
             index += 1
         else:
             break

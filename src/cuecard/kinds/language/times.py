@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..kind import Context, Mention, Sure, without_overlaps
@@ -56,7 +57,7 @@ DAY_PARTS = {
     }.items()
 }
 DAY_PART = Pattern(
-    rf"(?<!good )(?<!last )(?<!same )(?:in the )?(?P<part>{'|'.join(DAY_PARTS).replace('first', '1st')})s?"
+    rf"(?<!good )(?<!last )(?<!same )(?!(?<=^.)(?:morning|afternoon|evening) (?:i|im|id|its|um|can|could|this)\b)(?:in the )?(?P<part>{'|'.join(DAY_PARTS).replace('first', '1st')})s?"
 )
 
 _PERIOD = r"morning|afternoon|evening|night|tonight|noon"
@@ -76,10 +77,10 @@ _FROM_NOW = Pattern(
     r"(?P<half> and a half)?(?: (?P<tail>ago|from now))?"
 )
 _HINT = Pattern(rf"(?<!good )(?:{_PERIOD}|dinner|supper|lunch|lunchtime|breakfast)s?")
-_RANGE = Pattern(r"(?P<a>\d\d?(?::\d\d)?)-(?P<b>\d\d?(?::\d\d)?)(?: (?P<meridiem>[ap]m))?")
 _LEADS = re.compile(r"\b(?:at|@|time is|time to|time for|time)(?: about| around| like| say| maybe)?$")
 _HINTS_AT = re.compile(r"\b(?:around|about|by|after|before|until|till|past|later than|earlier than|between|say)$")
 _DATES = {*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight"}
+_MOVES = frozenset({"change", "move"})
 _ONWARD = {*_DATES, "next", "sharp", "available", "free", "open"}
 
 
@@ -94,15 +95,15 @@ def find_clocks(speech: Speech, context: Context) -> list[Mention]:
         ):
             mentions.append(mention)
         index += 1
-    return without_overlaps(mentions)
-
-
-def find_range(speech: Speech) -> Iterator[tuple[Match, Clock, Clock]]:
-    """Ranges written with a dash: "2-4pm"."""
-    for match in speech.find(_RANGE):
-        (h1, m1), (h2, m2) = (map(int, f"{match[end]}:0".split(":")[:2]) for end in "ab")
-        if max(h1, h2) < 24 and max(m1, m2) < 60:
-            yield match, _readings(h1, m1, ""), _readings(h2, m2, match["meridiem"])
+    mentions = without_overlaps(mentions)
+    for earlier, later in pairwise(mentions):
+        # The 5 in "9 till 5" is as sure as the 9, and "from 9 to 5" is a stretch of the day.
+        if later.start - earlier.end == 1 and speech.at(earlier.end) in ("to", "till", "until", "-", "and", "or"):
+            ranged = (
+                speech.at(earlier.end) != "and" and speech.at(earlier.end) != "or" and _MOVES.isdisjoint(speech.words)
+            )
+            earlier.sure = later.sure = max(earlier.sure, later.sure, Sure.LIKELY if ranged else Sure.BARE)
+    return mentions
 
 
 def _clock_at(speech: Speech, index: int) -> Mention | None:
@@ -145,7 +146,7 @@ def _offset(match: Match, speech: Speech) -> int | None:
         return 30 if match["half"] else 0
     if said.isdigit():
         earlier = speech.words[max(match.start - 5, 0) : match.start]
-        ranged = speech.at(match.start - 1) in ("from", "between") or not {"change", "move"}.isdisjoint(earlier)
+        ranged = speech.at(match.start - 1) in ("from", "between") or not _MOVES.isdisjoint(earlier)
         on_the_dial = int(said) in (5, 10, 15, 20, 25) and not ranged and not speech.noun_at(match.end)
         if int(said) > 59 or not (match["minutes"] or match["way"] == "past" or on_the_dial):
             return None
@@ -157,11 +158,13 @@ def _sureness(match: Match, speech: Speech, *, marked: bool) -> Sure | None:
     before, after = speech.before(match.start, 3), speech.at(match.end)
     if speech.at(match.start - 1) in ("$", "£", "€") or after in ("$", "£", "€", "%"):
         return None
+    if match.end - match.start == 1 and is_pronoun(speech, match.start):
+        return None
     if marked or match["mark"] == ":":
         return Sure.CERTAIN
     if speech.noun_at(match.end) and after not in _ONWARD and not (match["minute"] and _LEADS.search(before)):
         return Sure.BARE if match["minute"] and match["mark"] != "." else None
-    if after == "of" or (match.end - match.start == 1 and is_pronoun(speech, match.start)):
+    if after == "of":
         return None
     if _LEADS.search(before):
         return Sure.CERTAIN

@@ -1,0 +1,64 @@
+"""When a free-text field is open, almost anything could be its answer. These are the words that are not."""
+
+from cuecard.engine.commands import Command, Either, No, Repair, Set, Yes
+from cuecard.kinds import Sure
+from cuecard.kinds.language.lexicon import GLUE
+from cuecard.kinds.text import TextKind
+
+from .assent import yes_or_no
+from .phrases import phrase
+from .sheet import Sheet
+from .situation import Situation
+
+_ASKS_THE_AGENT = phrase(
+    r"(?:how (?:much|long|many|soon)|what|when|where|who|why|how) (?:is|are|does|do|will|would|can) (?:this|it|that|you|your|all this)",
+    r"(?:do|can|could|will|would|are) you",
+)
+_AFTERTHOUGHT = phrase(
+    r"(?:(?:oh|um|no|wait|sorry|hang on) )*(?:actually|sorry|wait|oh and|oh also|i meant|i forgot)(?: also| and| actually)?"
+)
+_ADDS = phrase(r"too|as well|also|and")
+_NOTHING = phrase(r"(?:no )?(?:nothing|none|n a|na|no)(?: else| really| to add| thanks| thank you)*$")
+
+
+def not_an_answer(heard: Situation) -> Command | None:
+    speech, asked, flow = heard.speech, heard.asked, heard.scene.state.flow
+    assert asked and flow
+    if speech.match(_NOTHING, 0) and asked.field.nullable:
+        return Repair("dont_know")
+    if all(word in GLUE for word in speech.words) or (len(speech) <= 3 and not Sheet(speech).leftover()):
+        answer = yes_or_no(Sheet(speech))
+        if answer or all(word in GLUE - {"me", "us", "now"} for word in speech.words):
+            return Yes() if answer == "yes" else No() if answer else Repair("carry_on")
+    texts = [one for one in heard.listeners if isinstance(one.field.kind, TextKind) and one.active and one.data]
+    names_a_field = any(
+        mention.start for one in texts if one.field.kind for mention in one.field.kind.find(speech, one.context)
+    )
+    opener = speech.match(_AFTERTHOUGHT, 0)
+    if opener and texts and opener.end < len(speech) and not names_a_field:
+        # It may belong to the last answer, and only the caller knows.
+        last = max(texts, key=lambda one: flow.values[one.field.name].order)
+        words = speech.quote(opener.end, len(speech))
+        amended = f"{last.data}; {words}" if speech.has(_ADDS) else words
+        return Either([Set(last.field.name, words, amended, correction=True), Set(asked.field.name, words, words)])
+    return None
+
+
+def asks_the_agent(heard: Situation) -> bool:
+    """ "How much will this cost?" is no goal, unless the field is there to take the caller's question."""
+    kind = heard.asked_kind
+    takes_questions = isinstance(kind, TextKind) and (
+        kind.opening or not {"question", "ask", "messag"}.isdisjoint(kind.about.words | heard.asked_words)
+    )
+    opens = next((index for index, word in enumerate(heard.speech.words) if word not in _LEAD_IN), 0)
+    if any(
+        mention.sure > Sure.BARE
+        for one in heard.listeners
+        if isinstance(one.field.kind, TextKind)
+        for mention in one.field.kind.find(heard.speech, one.context)
+    ):
+        return False
+    return not takes_questions and heard.speech.match(_ASKS_THE_AGENT, opens) is not None
+
+
+_LEAD_IN = ("um", "oh", "wait", "sorry", "and", "but", "so", "ok", "okay", "hey", "first", "well")
