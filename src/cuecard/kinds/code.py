@@ -131,6 +131,8 @@ class CodeKind(Kind):
         finished = path.start >= 0 and self._regex.fullmatch(path.text)
         if finished and path.end < index and path.end + 1 < index:
             return 0  # the sentence has moved on
+        if finished and word in ("i", "a") and not _is_character(speech, index + 1) and speech.at(index + 1):
+            return 0.05  # "4821, I think"
         if speech.figures[index][0].isdigit() or (len(word) == 1 and word not in "ai"):
             return SKIPPED_SYMBOL
         if word in ("um", "uh", "er", "dash", "hyphen", "space", "slash", "#", "-"):

@@ -42,7 +42,6 @@ class Claim:
     sure: int
     rivals: list[tuple[Listener, Mention]]
     undecided: bool = False
-    cued: bool = False  # the words around it named its field
 
 
 def is_rejected(speech: Speech, start: int, end: int) -> bool:
@@ -195,13 +194,13 @@ def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Clai
     after = range(claim.end, min(later[0].start if later else len(speech), claim.end + 3))
     stop = next((i for i in after if speech.pauses_at(i) or speech.words[i] in ("and", "to", "until")), after.stop)
     choice = _by_cue(speech, fields, [*range(claim.start, claim.end), *reversed(gap), *range(claim.end, stop)])
-    claim.cued = choice is not None
     if choice is None and previous:
         first, mention = previous.rivals[0]
         retracted = not _RETRACTS.isdisjoint(speech.words[previous.end : claim.start]) or mention.rejected
+        named = is_named(speech, first, mention) or not cue_words(first.field).isdisjoint(speech.stems[previous.start : previous.end + 1])
         moved = speech.has(_MOVES) and first.data is not None
         # Two dates are a stay, but two sums with nothing to tell them apart are one caller thinking aloud.
-        if retracted or moved or not (previous.cued or isinstance(first.field.kind, DayKind | ClockKind | WhenKind)):
+        if retracted or moved or not (named or isinstance(first.field.kind, DayKind | ClockKind | WhenKind)):
             choice = first
     if choice is None and not any(listener.context.asked for listener in fields if not claim.rivals[0][1].rejected):
         choice = _by_value(claim)

@@ -126,7 +126,7 @@ def _talk(heard: Situation, commands: list[Command], can_talk: bool) -> tuple[li
     for_graph = any(
         isinstance(c, Start | Either | Answer | Repair) or (isinstance(c, Set) and c.correction) for c in commands
     )
-    if heard.question.kind != "talk" or for_graph or commands == [No()]:
+    if heard.question.kind != "talk" or for_graph or (commands == [No()] and not heard.sheet.leftover()):
         return None
     heard.sheet.mark(*heard.whole)
     if can_talk:

@@ -225,7 +225,7 @@ def plan(family: Rearranging, call: Call) -> Action:
     title="ask about insurance",
     intent=[
         "Do you take my insurance?",
-        "Are you in network for my PPO?",
+        "Are you in network for my PPO?", "Do you accept Acorn Dental or Harbor Mutual?",
         "Is a filling covered by my dental plan?",
         "Which insurers do you accept?",
     ],

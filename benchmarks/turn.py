@@ -1,0 +1,84 @@
+"""CPU time of whole turns through `Conversation.turn`: understanding, engine, store and reply.
+
+Callers are generated from a seed, so that no utterance repeats often enough for a cache to flatter it.
+"""
+
+import asyncio
+import itertools
+import random
+import tempfile
+import time
+from collections import defaultdict
+
+from common import finish, row
+from support.practice import MONDAY, Calendar, practice
+
+from cuecard import Agent
+from cuecard.kinds.language.lexicon import lexicon
+
+chance = random.Random(7)
+DAYS = ["Tuesday", "next Wednesday", "the 14th", "Friday next week", "January 20th", "tomorrow"]
+TIMES = ["at 3", "at half past ten", "at 2:15 pm", "around eleven", "in the afternoon"]
+TOPICS = "parking toys music lifts bicycles invoices braces crowns gift cards buses students sedation".split()
+
+
+def caller():
+    pick, names = chance.choice, lexicon()
+    name = f"{pick([*itertools.islice(names.given, 500)])} {pick([*itertools.islice(names.surnames, 500)])}"
+    return [
+        pick(["I'd like to come and see the dentist", "can I make an appointment please"]) + pick(["", " again", " soon"]),
+        pick(["a cleaning please", "I need a filling", "just a cleaning"]),
+        f"{pick(['', 'how about ', 'can you do '])}{pick(DAYS)} {pick(TIMES)}",
+        f"{pick(['is there', 'do you have'])} anywhere to leave my {pick(TOPICS)} car number {chance.randrange(999)}",
+        f"{pick(['', 'it is ', 'my name is '])}{name}",
+        f"{pick(['actually make it', 'sorry, I meant'])} {pick(['Thursday', 'the 21st'])} {pick(TIMES[:4])}",
+        pick(["yes", "yes that's right", "perfect, thanks"]),
+        pick(["no thanks", "that's all"]),
+    ]
+
+
+async def measure(graph, store, conversations):
+    times = defaultdict(list)
+    async with Agent(graph, store=store, clock=lambda: MONDAY) as agent:
+        for number in range(conversations + 5):
+            conversation = agent.conversation()
+            await conversation.start()
+            for words in caller():
+                started = time.process_time()
+                reply = await conversation.turn(words, wait=True)
+                if number >= 5:  # the first few compile patterns and build validators
+                    times[reply.trace.reader].append(time.process_time() - started)
+                    times[f"understanding, {reply.trace.reader}"].append(reply.trace.timings.get("understand", 0))
+                    times["engine"].append(reply.trace.timings.get("engine", 0))
+    return times
+
+
+async def by_length():
+    """How understanding grows with the utterance, up to the limit."""
+    sentence = "well maybe Tuesday at 3 or the 14th, it's Maria Lopez, and is there any parking nearby? "
+    async with Agent(practice(Calendar()), store="memory", clock=lambda: MONDAY) as agent:
+        conversation = agent.conversation()
+        await conversation.turn("I need a cleaning")
+        for length in (250, 500, 1000, 2000):
+            proposals = [await conversation.propose((f"{n} " + sentence * 30)[:length]) for n in range(20)]
+            row(f"understanding {length} characters", [one.reply.trace.timings["understand"] for one in proposals])
+
+
+async def main():
+    with tempfile.TemporaryDirectory() as folder:
+        disk = await measure(practice(Calendar()), f"{folder}/turns.db", 300)
+    memory = await measure(practice(Calendar()), "memory", 300)
+    answers = {f"What about {a} and {b} on day {n}?": f"Answer {a} {b} {n}." for a, b, n in itertools.islice(itertools.product(TOPICS, TOPICS, range(6)), 1000)}
+    large = await measure(practice(Calendar(), answers=answers), "memory", 100)
+    median, _ = row("turn settled by the parsers, SQLite", disk["parser"])
+    row("turn settled by the parsers, memory", memory["parser"])
+    row("turn that needs the encoder, SQLite", disk["encoder"])
+    row("engine alone, to the first job", disk["engine"])
+    parsers, _ = row("understanding, parsers", disk["understanding, parser"])
+    _, encoder = row("understanding, encoder", disk["understanding, encoder"])
+    _, crowded = row("understanding, encoder, 1,000 answers", large["understanding, encoder"])
+    await by_length()
+    finish(f"{median:.2f} ms of CPU for a settled turn on SQLite, at the median (bar: 1 ms)", median <= 1 and parsers < 1 and max(encoder, crowded) < 10)
+
+
+asyncio.run(main())

@@ -1,0 +1,146 @@
+"""The shipped agents, and the manual's code."""
+
+import datetime as dt
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.models import tool_call
+
+from cuecard.examples import dentist, intake, loan, pizza
+from cuecard.examples.dentist import clinic
+from cuecard.examples.dentist.records import ZONE
+from cuecard.models import OpenAI
+
+ROOT = Path(__file__).parents[1]
+MARIA, BORN = "+12125550123", "March 14 1985"
+# The sample appointments are about three weeks from the real date.
+NOW = dt.datetime.combine(dt.date.today(), dt.time(9), ZONE)
+
+
+def visits():
+    return {visit.patient: visit for visit in clinic.upcoming(1, NOW)}
+
+
+@pytest.fixture
+def maria(chat):
+    return chat(dentist.graph, now=NOW, caller="(212) 555-0123").say
+
+
+def test_a_known_caller_books_without_giving_her_name_and_then_changes_it(maria):
+    assert "A filling for Maria Lopez" in maria("I need a filling next Wednesday at 2 with Dr Kim").message
+    maria("yes", "actually, Thursday", "yes")
+    (filling,) = [visit for visit in clinic.upcoming(1, NOW) if visit.service == "filling"]
+    assert (filling.slot.start.weekday(), filling.slot.start.hour, filling.slot.dentist) == (3, 14, "Kim")
+
+
+def test_a_slot_cannot_be_booked_twice(chat):
+    first, second = (chat(dentist.graph, now=NOW).say for _ in range(2))
+    for say in (first, second):
+        say("a cleaning with Dr Kim next Tuesday at 3 for Tom Lee")
+    assert "You're booked." in first("yes").message
+    assert "has just gone" in second("yes").message
+
+
+def test_nothing_is_revealed_before_the_birth_date_matches(maria):
+    replies = [maria(words) for words in ("when is my appointment", "May 1 1990", "212 555 0123", "May 2 1990", "212 555 0123", "May 3 1990", "212 555 0123", BORN)]
+    assert not any("Lopez" in f"{reply.message}{reply.state}" for reply in replies)
+    assert replies[-1].transfer == "+12125550199"
+
+
+def test_cancelling_the_appointment_that_was_named(maria):
+    assert "Ana Lopez's check-up" in maria("please cancel Ana's appointment", BORN).message
+    maria("yes, cancel it")
+    assert visits().keys() == {"Maria Lopez", "Leo Lopez"}
+
+
+def test_switching_from_cancelling_to_moving(chat):
+    say = chat(dentist.graph, now=NOW).say
+    say("cancel my appointment", "my cell is 212 555 0144", "11 30 92", "could I just move it instead", "next Monday at 10")
+    assert say("yes").message == "That's moved. Is there anything else I can help with?"
+    assert [visit.slot.start.hour for visit in clinic.upcoming(4, NOW)] == [10]
+
+
+@pytest.mark.parametrize(
+    ("words", "answer"),
+    [
+        ("what time do you close on Fridays", "8 to 6"),
+        ("how much is whitening", "$350"),
+        ("my son's front tooth got knocked clean out", "dentist on call"),
+        ("we just moved here and I haven't seen a dentist in years so I probably need a check up", "What day and time"),
+        ("do you take Harbor Mutual", "take a message"),
+        ("a cleaning on Sunday", "closed on Sundays"),
+    ],
+)
+def test_openings(maria, words, answer):
+    assert answer in maria(words).message
+
+
+def test_with_no_slow_model_it_says_so_and_takes_a_message(maria):
+    assert "can't work that out myself" in maria("move both my kids' visits to the same afternoon", BORN).message
+    assert maria("yes").message.startswith("I've passed that on.")
+
+
+def test_the_slow_model_plans_and_the_caller_consents(chat, server):
+    day = NOW.date() + dt.timedelta(14 - NOW.weekday())
+    moves = [{"appointment_id": id, "slot_id": f"Patel-{day:%Y%m%d}-{time}"} for id, time in ((2, "1400"), (3, "1430"))]
+    server.answers = [tool_call("upcoming"), tool_call("slots_on", day=str(day), service="check-up"), tool_call("final_result", moves=moves)]
+    say = chat(dentist.graph, now=NOW, caller=MARIA, slow_model=OpenAI("big", base_url=server.url)).say
+    assert "I can move Leo Lopez to Monday" in say("move both my kids' visits to the same afternoon", BORN).message
+    assert visits()["Leo Lopez"].slot.start.hour == 9
+    say("yes")
+    assert [visits()[name].slot.start.hour for name in ("Leo Lopez", "Ana Lopez")] == [14, 14]
+    server.answers = [tool_call("insurers"), tool_call("final_result", id=2)]
+    assert "With Harbor Mutual, two check-ups" in say("does my harbour insurance cover a filling").message
+
+
+@pytest.mark.parametrize(
+    ("lines", "order"),
+    [
+        (["lemme get two large cheese", "that'll do it"], "a large cheese, a large cheese for Al, $32"),
+        (["a small ham", "same again", "yes", "actually no, that's all"], "a small ham, a small ham for Al, $20"),
+        (["a large ham and a small olive", "small olive", "make the first one a medium", "no"], "a large ham, a small olive for Al, $26"),
+    ],
+)
+def test_pizza(chat, lines, order):
+    assert order in chat(pizza.graph).say(*lines, "Al").message
+
+
+@pytest.mark.parametrize(
+    ("lines", "answer"),
+    [
+        (["I earn 70,000 a year and I'd like 12,500 over 36 months"], "That comes to $391 a month."),
+        (["8000", "3 yrs", "I take home 4,500 a month"], "Do you mean $54,000?"),
+        (["90k over 2 years", "30k"], "more than we can lend"),
+        (["5000", "8", "50k"], "run for 5 years at most"),
+    ],
+)
+def test_loan(chat, lines, answer):
+    assert answer in chat(loan.graph).say(*lines).message
+
+
+def test_intake(chat):
+    one = chat(intake.graph)
+    assert one.opening.suggestions and not one.opening.is_ready
+    one.say("um well", "Launch a podcast", "how much is this going to cost?", "parents", "oh and midwives as well", "the audience")
+    reply = one.say("by June", "1,000 listeners")
+    assert reply.is_ready
+    assert reply.state == {"goal": "Launch a podcast", "audience": "parents; midwives as well", "timeline": "by June", "success_criteria": "1,000 listeners"}
+    assert "Timeline: May." in one.say("change the timeline to May").message
+
+
+BLOCKS = {
+    f"{page.stem}-{number}": code
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
+}
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_the_manuals_code_runs(tmp_path, name):
+    is_an_agent = "intent=" in BLOCKS[name] or "start=True" in BLOCKS[name]
+    (tmp_path / "example.py").write_text(BLOCKS[name] + "graph.check()\n" * is_an_agent)
+    result = subprocess.run([sys.executable, tmp_path / "example.py"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
