@@ -1,5 +1,6 @@
 """Kills a booking with SIGKILL at 200 seeded points, half with an idempotent write and half without."""
 
+import logging
 import random
 import tempfile
 from collections import Counter
@@ -8,6 +9,7 @@ from pathlib import Path
 from common import finish
 from support.crashing import crash_and_check, run
 
+logging.disable()
 POINTS = 200
 outcomes = Counter()
 with tempfile.TemporaryDirectory() as temporary:

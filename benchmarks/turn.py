@@ -13,12 +13,13 @@ from collections import defaultdict
 from common import finish, row
 from support.practice import MONDAY, Calendar, practice
 
-from cuecard import Agent
+from cuecard import Agent, Hooks
 from cuecard.kinds.language.lexicon import lexicon
 
 chance = random.Random(7)
 DAYS = ["Tuesday", "next Wednesday", "the 14th", "Friday next week", "January 20th", "tomorrow"]
 TIMES = ["at 3", "at half past ten", "at 2:15 pm", "around eleven", "in the afternoon"]
+NOTES = ["about my", "to discuss", "regarding"]
 TOPICS = "parking toys music lifts bicycles invoices braces crowns gift cards buses students sedation".split()
 
 
@@ -26,7 +27,7 @@ def caller():
     pick, names = chance.choice, lexicon()
     name = f"{pick([*itertools.islice(names.given, 500)])} {pick([*itertools.islice(names.surnames, 500)])}"
     return [
-        pick(["I'd like to come and see the dentist", "can I make an appointment please"]) + pick(["", " again", " soon"]),
+        pick(["I'd like to come and see the dentist", "can I make an appointment please"]) + f" {pick(NOTES)} {pick(TOPICS)} {pick(TOPICS)}",
         pick(["a cleaning please", "I need a filling", "just a cleaning"]),
         f"{pick(['', 'how about ', 'can you do '])}{pick(DAYS)} {pick(TIMES)}",
         f"{pick(['is there', 'do you have'])} anywhere to leave my {pick(TOPICS)} car number {chance.randrange(999)}",
@@ -37,19 +38,30 @@ def caller():
     ]
 
 
+class JobStart(Hooks):
+    """A job's own run, and the step that takes its result, are timed apart from the turn that starts it."""
+
+    at = None
+
+    def on_job(self, conversation, update):
+        self.at = self.at or time.process_time()
+
+
 async def measure(graph, store, conversations):
-    times = defaultdict(list)
-    async with Agent(graph, store=store, clock=lambda: MONDAY) as agent:
+    times, job = defaultdict(list), JobStart()
+    async with Agent(graph, store=store, clock=lambda: MONDAY, hooks=job) as agent:
         for number in range(conversations + 5):
             conversation = agent.conversation()
             await conversation.start()
             for words in caller():
-                started = time.process_time()
+                job.at, started = None, time.process_time()
                 reply = await conversation.turn(words, wait=True)
+                ended, reader = time.process_time(), reply.trace.reader
                 if number >= 5:  # the first few compile patterns and build validators
-                    times[reply.trace.reader].append(time.process_time() - started)
-                    times[f"understanding, {reply.trace.reader}"].append(reply.trace.timings.get("understand", 0))
-                    times["engine"].append(reply.trace.timings.get("engine", 0))
+                    times[reader].append((job.at or ended) - started)
+                    times[f"{reader}, with jobs"].append(ended - started)
+                    times[f"understanding, {reader}"].append(reply.trace.timings["understand"])
+                    times["engine"].append(reply.trace.timings["engine"])
     return times
 
 
@@ -71,9 +83,10 @@ async def main():
     answers = {f"What about {a} and {b} on day {n}?": f"Answer {a} {b} {n}." for a, b, n in itertools.islice(itertools.product(TOPICS, TOPICS, range(6)), 1000)}
     large = await measure(practice(Calendar(), answers=answers), "memory", 100)
     median, _ = row("turn settled by the parsers, SQLite", disk["parser"])
+    row("the same, with its job run and its result stored", disk["parser, with jobs"])
     row("turn settled by the parsers, memory", memory["parser"])
     row("turn that needs the encoder, SQLite", disk["encoder"])
-    row("engine alone, to the first job", disk["engine"])
+    row("engine alone", disk["engine"])
     parsers, _ = row("understanding, parsers", disk["understanding, parser"])
     _, encoder = row("understanding, encoder", disk["understanding, encoder"])
     _, crowded = row("understanding, encoder, 1,000 answers", large["understanding, encoder"])

@@ -99,9 +99,9 @@ def test_the_slow_model_plans_and_the_caller_consents(chat, server):
 @pytest.mark.parametrize(
     ("lines", "order"),
     [
-        (["lemme get two large cheese", "that'll do it"], "a large cheese, a large cheese for Al, $32"),
-        (["a small ham", "same again", "yes", "actually no, that's all"], "a small ham, a small ham for Al, $20"),
-        (["a large ham and a small olive", "small olive", "make the first one a medium", "no"], "a large ham, a small olive for Al, $26"),
+        (["lemme get two large cheese", "that'll do it"], "2 large cheese for Al, $32"),
+        (["a small ham", "same again", "yes", "actually no, that's all"], "2 small ham for Al, $20"),
+        (["a large ham and a small olive", "small olive", "make the first one a medium", "no"], "1 large ham, 1 small olive for Al, $26"),
     ],
 )
 def test_pizza(chat, lines, order):

@@ -5,10 +5,11 @@ import datetime as dt
 from msgspec.structs import replace
 
 from cuecard.graph.graph import Graph
+from cuecard.kinds import Speech
 
 from . import flows, values
 from .advance import advance, interrupt
-from .checkpoint import Checkpoint, Line, Question, Step, copy
+from .checkpoint import Checkpoint, Flow, Line, Question, Step, copy
 from .commands import Answer, Change, Choose, Command, Either, No, Repair, Set, Start, Talk, Yes
 from .events import Heard
 from .executor import talk
@@ -248,7 +249,7 @@ def _start(turn: Turn, command: Start, *, queued: bool) -> None:
         state.stack.remove(active)
     if flow is None:
         flow = flows.push(turn, command.node, queued=queued)
-        flow.hints = command.hints
+        flow.hints = command.hints + (_picked_words(active) if command.instead and active else [])
         if not queued:
             turn.opening = command.said
         elif turn.consent is None:
@@ -259,6 +260,12 @@ def _start(turn: Turn, command: Start, *, queued: bool) -> None:
         flow.status = "active" if flow.status != "revising" else flow.status
     for value in command.values:
         values.hear(turn, value, flow)
+
+
+def _picked_words(flow: Flow) -> list[str]:
+    """ "Move it instead" is about the record that was chosen for cancelling."""
+    choice = flow.choice
+    return Speech(choice.options[choice.picked]).stems if choice and choice.picked is not None else []
 
 
 def _which(turn: Turn, command: Either) -> Question:

@@ -63,8 +63,8 @@ def assess(loan: Loan) -> Action:
 
 @graph.node(to=["underwrite"])
 def apply(application: Application, call: Call) -> Action:
-    terms = f"{application.amount} over {application.years} years, at ${application.monthly:,} a month"
-    applicant = f"{application.name}, who earns {application.income} a year"
+    terms = f"{application.amount} over {12 * application.years} months, at ${application.monthly:,} a month"
+    applicant = f"{application.name} at {application.email}, who earns {application.income} a year"
     call.commit(submit(application), confirm=f"That's {terms}, for {applicant}. Shall I submit it?")
     return Route("underwrite") if application.amount > 50_000 else Done("You're approved. The agreement is on its way.")
 

@@ -1,5 +1,6 @@
 """A basket, filled by a loop."""
 
+from collections import Counter
 from typing import Literal
 
 from pydantic import BaseModel
@@ -29,7 +30,7 @@ class Item(BaseModel):
     toppings: list[Topping]
 
     def __str__(self) -> str:
-        return f"a {self.size} {' '.join(self.toppings) or 'plain'}"
+        return f"{self.size} {' '.join(self.toppings) or 'plain'}"
 
 
 class Basket(Form):
@@ -37,7 +38,7 @@ class Basket(Form):
 
 
 class Pizza(Basket):
-    size: Size = Ask("What size would you like?", synonyms={"large": ["big"], "medium": ["regular"]})
+    size: Size = Ask("What size would you like?", synonyms={"large": ["big", "lg"], "medium": ["regular", "med"]})
     toppings: list[Topping] = Ask("Which toppings?", synonyms={"cheese": ["margherita", "plain"]})
     quantity: int = Ask("How many?", default=1, ge=1, le=20)
 
@@ -74,8 +75,9 @@ def more(answer: More) -> Action:
 @graph.node
 def checkout(order: Checkout, call: Call) -> Action:
     total = sum(PRICES[item.size] + len(item.toppings) for item in order.basket)
+    items = ", ".join(f"{count} {item}" for item, count in Counter(map(str, order.basket)).items())
     read_back = (
-        f"That's {', '.join(map(str, order.basket))} for {order.name}, ${total} in all. Shall I place the order?"
+        f"That's {items} for {order.name}, ${total} in all. Shall I place the order?"
     )
     number = call.commit(place_order(order.name, order.basket), confirm=read_back)
     return Done(f"Thanks! Yours is order number {number}.")

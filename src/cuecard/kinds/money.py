@@ -115,6 +115,8 @@ class MoneyKind(Kind):
 
     def _for_our_period(self, total: Decimal, period: str, currency: str) -> Money | Reading:
         period = "year" if period == "annum" else period
+        if period == self._period == "year" and total < 1000:
+            return Reading(options=[Money(amount=total * 1000, currency=currency)])  # "sixty two a year"
         if period == self._period or not self._period:
             return Money(amount=total, currency=currency)
         if period not in _A_YEAR:

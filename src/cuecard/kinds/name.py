@@ -16,13 +16,13 @@ LATER_GUESS = 2.0  # how much likelier a name must be to outrank the recogniser'
 _NAMED = Pattern(
     r"(?:(?P<part>first|last|given|family|sur|full) )?(?:sur)?names?(?: is| was| of| will be| would be| should be| to| as"
     r"| its| it is| under| on (?:it|the \w+) is| for the \w+ is)*(?: actually| just| um| uh)?"
-    r"|call me|named me|i go by|im called|i am called",
+    r"|call me(?! back| at| on| later)|named me|i go by|im called|i am called",
     figures=False,
 )
-_INTRODUCED = Pattern(r"this is|it is|its|i am|im|under|for|by|(?:son|daughter|wife|husband|partner|mother|father)")
+_INTRODUCED = Pattern(r"this is|it is|its|i am|im|under|for|by|my (?:son|daughter|wife|husband|partner|mother|father)")
 _SIGNS_OFF = ("here", "speaking", "calling")
 _TITLES = frozenset("mr mrs ms miss mx mister sir madam".split())
-_NOT_THE_CALLER = frozenset("dr doctor with see at in near the named called of to visit restaurant from".split())
+_NOT_THE_CALLER = frozenset("dr doctor with see at in near the named called of to visit restaurant wife husband".split())
 _OTHERS_NAMES = frozenset("your their restaurant restaurants company business street dentists doctors salons".split())
 _PARTICLES = frozenset("van von der den de del della di da dos du la le al el bin ibn st mac mc o".split())
 _NEVER = frozenset(
@@ -33,7 +33,7 @@ _NEVER = frozenset(
 )
 _ALSO_NAMES = frozenset("will may april june august best good so he do".split())
 _SPELLING_CUES = frozenset("thats spelled spelt spell spelling its is it that you which as with no".split())
-_WITH_A = Pattern(r"with an? (?P<letter>[a-z])")
+_WITH_A = Pattern(r"with an? (?P<letter>p h|[a-z])")
 _SOUND_ALIKE = ("ck", "cs", "iy", "sz", "fv", "gj", "ae")
 
 
@@ -46,8 +46,7 @@ class NameKind(Kind):
 
     def find(self, speech: Speech, context: Context) -> list[Mention]:
         mentions = [*_names_in(speech, context)]
-        spelled = any(len(letters_at(speech, index)[0]) > 2 for index in range(len(speech)))
-        if not (context.asked and context.alternatives) or spelled:
+        if not (context.asked and context.alternatives) or any(len(letters_at(speech, i)[0]) > 2 for i in range(len(speech))):
             return mentions
         # Of the recogniser's guesses, take the likeliest name: "Claire Green" over "clear green".
         heard = [
@@ -73,7 +72,7 @@ class NameKind(Kind):
         if "first" not in parts and "last" not in parts:
             if " " not in parts[""] and context.asked and "full name" in self.about.question.lower():
                 return Reading(problem="which_surname", parts=parts[""])
-            return Reading(parts[""])
+            return Reading(_within(context.current, parts[""]))
         known = str(context.current or "").split()
         first = parts.get("first") or parts.get("") or " ".join(known[:-1] or known)
         last = parts.get("last") or " ".join(known[1:])
@@ -81,6 +80,12 @@ class NameKind(Kind):
 
     def spell(self, value: str, context: Context) -> str:
         return f"{value}, " + ", ".join(by_character(re.sub(r"\W", "", word)) for word in value.split())
+
+
+def _within(known: str | None, name: str) -> str:
+    """One word that sounds like part of the known name mends that part and keeps the rest."""
+    mends = known and " " in known and " " not in name and any(like(fold(name), fold(word)) >= 0.6 for word in known.split())
+    return _merge(known, re.sub(r"\W", "", fold(name))) if known and mends else name
 
 
 def _names_in(speech: Speech, context: Context) -> Iterator[Mention]:
@@ -134,7 +139,7 @@ def _run(speech: Speech, start: int, *, lenient: bool = False) -> int:
     while end < start + LONGEST and _may_be_name(speech, end):
         word, token = speech.words[end], speech.tokens[end]
         if end > start:
-            initial = len(speech.words[end - 1]) == 1 or speech.words[end - 1] in _TITLES
+            initial = len(speech.words[end - 1]) == 1 or speech.words[end - 1] in _TITLES or speech.words[end - 1] == "dr"
             joined = speech.text[token.start - 1] == "-"
             last = end + 1 == len(speech) and lenient and end == start + 1
             if (token.pause and not initial and not (lenient and len(speech) == 2 and _unusual(word))) or len(
@@ -186,6 +191,9 @@ def _convincing(words: list[str], cue: str = "") -> bool:
 def _uncued(speech: Speech, context: Context) -> Iterator[tuple[int, int, Sure]]:
     start = 0
     while start < len(speech):
+        if len(speech.words[start]) > 1 and not _may_be_name(speech, start):
+            start += 1
+            continue
         end = _run(speech, start, lenient=context.asked)
         words = speech.words[start:end]
         if not words or len(letters_at(speech, start)[0]) > 2:
@@ -198,7 +206,7 @@ def _uncued(speech: Speech, context: Context) -> Iterator[tuple[int, int, Sure]]
         if speech.at(start - 1) in _NOT_THE_CALLER or words[0] in ("dr", "doctor"):
             if context.asked and whole and words[0] in ("dr", "doctor") and start == 0:
                 yield start, end, Sure.BARE
-        elif _convincing(words, cue="here" if speech.at(end) in _SIGNS_OFF else ""):
+        elif _convincing(words, cue="here" if speech.at(end) in _SIGNS_OFF or _set_apart(speech, start, end) else ""):
             yield start, end, Sure.LIKELY
         elif _answers(speech, start, end, whole) and (alone or _unusual(words[0])):
             only = end - start == len(speech) and all(map(_unusual, words)) and words[0] in lexicon().given
@@ -207,6 +215,11 @@ def _uncued(speech: Speech, context: Context) -> Iterator[tuple[int, int, Sure]]
         elif not _looks_like_name(words[0]):
             end = start + 1
         start = end
+
+
+def _set_apart(speech: Speech, start: int, end: int) -> bool:
+    """Two capitalised words between punctuation, as in "Friday at 10. Priya Raman, 555 0177"."""
+    return end - start == 2 and speech.pauses_at(start) and speech.pauses_at(end) and _capitalised(speech, start)
 
 
 def _answers(speech: Speech, start: int, end: int, whole: bool) -> bool:
@@ -254,11 +267,11 @@ def _respelled(speech: Speech, name: str, end: int) -> tuple[str, int]:
         while speech.at(index) in _SPELLING_CUES and not speech.match(_WITH_A, index):
             index += 1
         if match := speech.match(_WITH_A, index):
-            return _with_letter(name, match["letter"]), match.end
-        letters, stop = letters_at(speech, index)
-        if len(letters) < 3:
+            name, end = _with_letter(name, match["letter"].replace(" ", "")), match.end
+        elif len((spelled := letters_at(speech, index))[0]) > 2:
+            name, end = _merge(name, spelled[0]), spelled[1]
+        else:
             return name, end
-        name, end = _merge(name, letters), stop
         if (after := _run(speech, end)) > end and _looks_like_name(speech.words[end]):
             name, end = f"{name} {_written(speech, end, after)}", after
 
@@ -291,7 +304,9 @@ def _with_letter(name: str, letter: str) -> str:
     """ "Catherine with a K", "Sara with an H"."""
     first, *rest = name.split()
     word = first.lower()
-    if letter not in word:
+    if letter == "ph":
+        word = re.sub("[vf]", letter, word, count=1) if letter not in word else word
+    elif letter not in word:
         rivals = "".join(pair.replace(letter, "") for pair in _SOUND_ALIKE if letter in pair)
         swapped = re.sub(f"[{rivals}]", letter, word, count=1) if rivals and letter != "e" else word
         word = swapped if swapped != word else word + letter if letter in "eh" else word

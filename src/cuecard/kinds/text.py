@@ -8,7 +8,7 @@ from functools import cached_property
 from .kind import Context, Kind, Mention, Reading, Sure
 from .language.speech import Pattern, Speech
 
-_HESITATIONS = frozenset("um umm uh er erm hmm oh".split())
+_HESITATION = Pattern(r"umm?|uh|erm?|hmm|oh|(?:like|as) i said|good question|so basically")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,10 +19,11 @@ class TextKind(Kind):
 
     @cached_property
     def _named(self) -> Pattern:
-        label = " ".join(map(re.escape, Speech(self.about.label).figures))
+        first, *rest = map(re.escape, Speech(self.about.label).figures)
+        label = first + "".join(f"(?: {word})?" for word in rest)
         return Pattern(
             rf"(?:(?:change|make|set|update) )(?:the|my|our) {label}s?(?: to(?: be)?)?"
-            rf"|(?:(?:the|my|our) (?:\w+ )?|(?<=^.)){label}s? (?:is|are|will be|would be|should be)(?: actually| really)?"
+            rf"|(?:(?:the|my|our) (?:\w+ )?|(?<=^.)|(?<=^.no.)|(?<=,)){label}s? (?:is|are|will be|would be|should be)(?: actually| really)?"
         )
 
     def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
@@ -32,8 +33,8 @@ class TextKind(Kind):
                 yield Mention(match.start, len(speech), match.end, Sure.LIKELY)
         if context.asked and len(speech):
             start = 0
-            while speech.at(start) in _HESITATIONS and start + 1 < len(speech):
-                start += 1
+            while (lead := speech.match(_HESITATION, start)) and lead.end < len(speech):
+                start = lead.end
             yield Mention(0, len(speech), start, Sure.BARE)
 
     def resolve(self, mentions: list[Mention], speech: Speech, context: Context) -> Reading | None:

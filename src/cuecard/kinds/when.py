@@ -45,7 +45,7 @@ class When(BaseModel):
 
     def __contains__(self, moment: dt.datetime) -> bool:
         """Whether a moment, given in the business's zone, suits the caller."""
-        return self.start <= moment <= self.end and (self.daily is None or Hours(*self.daily).holds(moment.time()))
+        return self.start <= moment <= self.end and (self.daily is None or _within(self.daily, moment.time()))
 
     def __str__(self) -> str:
         return _say(self, month_first=True)
@@ -232,6 +232,11 @@ _WAKING = Hours(dt.time(8), dt.time(19, 59))
 _SAME_TIME = Pattern("same time")
 
 
+def _within(daily: tuple[dt.time, dt.time], time: dt.time) -> bool:
+    """Noon is not in the morning, and 3 is not before 3."""
+    return time == daily[0] or (Hours(*daily).holds(time) and time != daily[1])
+
+
 def _is_clock(data: Any) -> bool:
     return type(data) in (tuple, Soon)
 
@@ -244,6 +249,8 @@ def _bound(speech: Speech, mention: Mention) -> str:
         return "from"
     if re.search(r"\b(?:not|no|cant|cannot|nothing)\b.*\b(?:after|past|later than)$", before):
         return "until"
+    if re.search(r"\b(?:works?|working|busy|class|school|meetings?|away) (?:until|till)$", before):
+        return "from"
     if mention.rejected:
         return ""
     if _FROM.search(before) or onward == ["or", "later"] or onward[:1] in (["onward"], ["onwards"]):

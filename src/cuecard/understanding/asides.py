@@ -15,7 +15,7 @@ from .situation import Situation, vocabulary
 from .topics import Topic, Topics, read_topics
 from .values import Found
 
-_ONE_MORE = phrase(r"another(?! (?:day|time|date))|one more|a second one")
+_ONE_MORE = phrase(r"another(?! (?:day|time|date))|one more|a second one|(?<=^.)and \w+ (?:too|as well)")
 
 
 def read_asides(
@@ -36,8 +36,7 @@ def read_asides(
     if (
         again
         and finished
-        and finished.origin in heard.scene.graph.plan.flows
-        and not any(t.score > 0.75 for t in topics.found)
+        and (finished.commits or heard.speech.words[0] != "and") and finished.origin in heard.scene.graph.plan.flows and not any(t.score > 0.75 for t in topics.found)
     ):
         topics.found = [Topic(start_of(heard, finished.origin, heard.whole)[0], heard.whole, 1)]
     for topic in topics.found:
@@ -57,11 +56,13 @@ def _unexplained(heard: Situation, found: list[Found], answered: bool) -> list[S
             for one in found
             if one.listener.context.asked and not sheet.in_question(one.spans[0].start)
         }
+        corrects = any(one.listener.context.asked or one.listener.data is not None for one in found)
         spans = [
             clause
             for clause in sheet.clauses()
             if (len(sheet.leftover(*clause)) > 2 * any(map(clause.holds, answering)))
-            or (valued.isdisjoint(range(*clause)) and (sheet.inquires(clause) or _names_a_task(heard, clause)))
+            or (valued.isdisjoint(range(*clause)) and sheet.inquires(clause))
+            or (not corrects and _names_a_task(heard, clause))
         ]
         return spans or ([] if answered else [heard.whole])
     bare = all(used or word in GLUE for word, used in zip(words, sheet.used, strict=True))

@@ -11,7 +11,7 @@ _HARMLESS = phrase(r"no (?:problem|problems|worries|changes?|doubt)|why not|not 
 _YES = phrase(
     r"y+e+s+|yeah?|yah?|yep|yup|yeh|yas|aye|y|sure|ok|okay|okey|k|kk|alright|all right|correct|exactly|absolutely|definitely",
     r"certainly|indeed|affirmative|confirm|confirmed|granted|assent|accept|nice|agreed?|approved?|proceed|of course|uh huh|mhm|mm hmm|true|deal",
-    r"perfect|great|excellent|wonderful|fantastic|awesome|brilliant|lovely|super|cool|terrific|ideal|fine|(?:thats|is) right|right(?! now| away)|(?<!im )(?<!am )good(?! morning| afternoon| evening| bye)",
+    r"perfect|smashing|grand|splendid|sweet|marvellous|great|excellent|wonderful|fantastic|awesome|brilliant|lovely|super|cool|terrific|ideal|fine|(?:thats|is) right|right(?! now| away)|(?<!im )(?<!am )good(?! morning| afternoon| evening| bye)",
     r"please do|go (?:ahead|for it|on)|(?:do|book|reserve|schedule|send|place|submit) it(?! (?:at|on|for|in|with) )|lets do (?:it|that|this)|lock it in|sign me up",
     r"(?:that|it|this|thatll|itll) (?:will |would |should |does |all )?(?:works?|do|suits?)|works for me|sounds like a plan|spot on|you bet",
     r"(?:thats|that is) (?:it|the one|what i)|you(?:ve)? got (?:it|(?:all (?:of )?)?(?:that|it|everything) right)|(?<=^.)(?:it is|i do|i am|i have|i would|we do|we are|please)$",
@@ -49,7 +49,7 @@ _AGREEABLE = frozenset(
         """all everything look seem really very totally quite much appointment booking reservation order time date
     detail information info plan need want go see there then thing made correctly please kindly appreciate help sir maam
     forward way also one say said like love nice think believe guess bye goodbye set make keep finally got what lot bunch
-    many all ll completely entirely permission instructed requested asked question guys book reserve schedule wanted sounds suit choice idea enough fit ahead happy glad pleased desire wish mean""".split(),
+    nicely ta cheers mate many all ll completely entirely permission instructed requested asked question guys book reserve schedule wanted sounds suit choice idea enough fit ahead happy glad pleased desire wish mean""".split(),
     )
 )
 

@@ -56,17 +56,17 @@ class Meanings:
         self._centres = centres / np.linalg.norm(centres, axis=1, keepdims=True)
 
     def _damped(self, vectors: "Vectors") -> "Vectors":
-        damped: Vectors = vectors - (vectors @ self._directions.T * self._damping) @ self._directions
+        damped: Vectors = vectors - _dot(self._directions.T, _dot(self._directions, vectors) * self._damping)
         return damped
 
     def rank(self, text: str, most: int = 16) -> list[Sense]:
         import numpy as np
 
         vector, count = self._vector(text), self._intents
-        scores, damped = self._centres @ vector, self._damped(vector)
-        scores[:count] = self._centres[:count] @ damped / np.linalg.norm(damped)
+        scores, damped = _dot(self._centres, vector), self._damped(vector)
+        scores[:count] = _dot(self._centres[:count], damped) / np.linalg.norm(damped)
         # The centre of the examples generalises best, unless the words all but repeat one of them.
-        nearest = np.maximum.reduceat(self._examples @ vector, self._starts)
+        nearest = np.maximum.reduceat(_dot(self._examples, vector), self._starts)
         nearest[:count] -= 0.1 * min(count / 30, 1)
         scores = np.maximum(scores, nearest - 0.1)
         return [Sense(float(scores[index]), *self._names[index]) for index in np.argsort(-scores)[:most]]
@@ -76,6 +76,14 @@ class Meanings:
         vector = self._vector(text)
         scores = [max(float(self._vector(normal(phrase)) @ vector) for phrase in phrases) for phrases in options]
         return sorted(((score, index) for index, score in enumerate(scores)), reverse=True)
+
+
+def _dot(rows: "Vectors", vectors: "Vectors") -> "Vectors":
+    """Not `@`, which wakes BLAS threads that cost more than these small sums and spin for a while after."""
+    import numpy as np
+
+    products: Vectors = np.einsum("ij,...j->...i", rows, vectors)
+    return products
 
 
 def normal(text: str) -> str:

@@ -26,6 +26,8 @@ _REJECTED = phrase(
     r"(?:doesnt|does not|wont|will not|dont|isnt going to) (?:really )?(?:work|suit|do)|(?:is|s|are) (?:no good|not good|bad|out|wrong|too \w+)|isnt (?:good|right|possible)"
 )
 _MOVES = phrase(r"change|changed|move|moved|switch|swap|push|shift|bump|reschedule|replace")
+_OTHERWISE = phrase(r"otherwise|or else|failing that|if (?:\w+ ){0,2}not")
+_SPANS = (DayKind, ClockKind, WhenKind)  # two of these are a start and an end
 _RETRACTS = frozenset("no not wait sorry mean meant actually or rather instead make say".split())
 _LATER_END = frozenset(map(stem, "until till through out leave leaving return back end ending checkout to -".split()))
 _EARLIER_END = frozenset(map(stem, "from arrive arrival start begin checkin".split()))
@@ -75,6 +77,7 @@ def claims(sheet: Sheet, listeners: list[Listener], *, correcting: bool) -> list
         if len(claim.rivals) > 1:
             _decide(speech, claim, won[:index], won[index + 1 :])
     _mark_moves(speech, won)
+    _drop_fallbacks(speech, won)
     return won
 
 
@@ -146,6 +149,7 @@ def _mark_rejections(speech: Speech, won: list[Claim]) -> None:
             isinstance(listener.field.kind, ListKind) and speech.before(claim.start, 1) == "no" and claim.start > 0
         )
         gap = speech.words[previous.end : claim.start] if previous else []
+        rejected |= gap[-1:] == ["was"] and claim.end == len(speech)  # "45 since my raise, was 41"
         if previous and previous.rivals[0][1].rejected and gap and _LINKS.issuperset(gap):
             rejected |= not any(speech.pauses_at(index) for index in range(previous.end, claim.start + 1))
         for _, reading in claim.rivals:
@@ -153,9 +157,18 @@ def _mark_rejections(speech: Speech, won: list[Claim]) -> None:
         previous = claim
 
 
+def _drop_fallbacks(speech: Speech, won: list[Claim]) -> None:
+    """In "Wednesday if she's in, otherwise Thursday", try Wednesday first."""
+    for fallback in speech.find(_OTHERWISE):
+        first = {claim.rivals[0][0] for claim in won if claim.rivals and claim.end <= fallback.start and not claim.rivals[0][1].rejected}
+        for claim in won:
+            if claim.start >= fallback.end and claim.rivals and claim.rivals[0][0] in first:
+                claim.rivals = []
+
+
 def _mark_moves(speech: Speech, won: list[Claim]) -> None:
     """In "move it from 3 to 4" the 3 is the old value, unless another field has it."""
-    move = next(speech.find(_MOVES), None)
+    move = next(iter(speech.find(_MOVES)), None)
     if move is None:
         return
     owners = [claim.rivals[0][0] for claim in won]
@@ -200,7 +213,7 @@ def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Clai
         named = is_named(speech, first, mention) or not cue_words(first.field).isdisjoint(speech.stems[previous.start : previous.end + 1])
         moved = speech.has(_MOVES) and first.data is not None
         # Two dates are a stay, but two sums with nothing to tell them apart are one caller thinking aloud.
-        if retracted or moved or not (named or isinstance(first.field.kind, DayKind | ClockKind | WhenKind)):
+        if retracted or moved or not (named or isinstance(first.field.kind, _SPANS)):
             choice = first
     if choice is None and not any(listener.context.asked for listener in fields if not claim.rivals[0][1].rejected):
         choice = _by_value(claim)
@@ -213,7 +226,7 @@ def _by_order(
 ) -> Listener:
     fields = sorted((listener for listener, _ in claim.rivals), key=lambda listener: listener.order)
     words = {speech.stems[index] for index in gap[-3:]} - (set() if follows else {"to"})
-    alike = len({type(listener.field.kind) for listener in fields}) == 1
+    alike = len({type(listener.field.kind) for listener in fields}) == 1 and isinstance(fields[0].field.kind, _SPANS)
     ends = alike and not _LATER_END.isdisjoint(words)
     begins = alike and (not _EARLIER_END.isdisjoint(words) or any(other.rivals[0][0] in fields for other in later))
     if ends:

@@ -39,6 +39,7 @@ ANYWHERE = {
 ALONE = {
     "hold": phrase(
         r"(?:hold|hang) on(?: an? (?:sec|second|minute|moment))?|bear with me|wait(?: an? (?:sec|second|minute|moment))?|brb",
+        r"good question",
         r"(?:just an?|one|give me (?:an?|one|two)|gimme an?) (?:sec|second|minute|min|moment|mo|tick)s?",
         r"(?:let me|lemme|i need to|i have to|ill) (?:just |quickly |go |go and )?(?:check|look|see|think|grab|find|ask|get)"
         r"(?: (?:at |up |with |for |about )?(?:my \w+|it|that|a pen|the (?:calendar|diary))(?: up)?)?(?! an? )(?: real quick| quickly| first)?",
@@ -72,7 +73,7 @@ ALONE = {
         r"(?:ill|i will|let me) (?:just |(?:\w+ ){1,4}and )?(?:call|ring|phone) (?:you )?(?:back|again)(?: [\w:]+){0,4}",
     ),
     "that_is_all": phrase(
-        r"(?:thats|that is|that will be|thatll be|that was|that should be) (?:all|everything|it)(?: for (?:now|today))?(?: i need(?:ed)?)?",
+        r"(?:thats|that is|that will be|thatll be|that was|that should be) (?:all|everything|it|the lot)(?: for (?:now|today))?(?: i need(?:ed)?)?",
         r"(?:thatll|that will|that should) do(?: it)?|just (?:the|that|this) one|no more(?: \w+)?",
         r"nothing(?: else| more)?|(?:im|i am|were|we are) (?:all )?(?:set|done|good|fine|ok|okay|finished)|all (?:set|done|good)|see (?:you|ya)(?: then| soon| later)?",
     ),

@@ -25,7 +25,8 @@ from .values import read_change, read_values
 LONGEST = 2000  # characters in one utterance
 MOST_ALTERNATIVES = 5
 GUESSES = (Repair("unknown"), Repair("question"), Repair("missed_part"))  # what a model's reading may replace
-_STRINGS = phrase(r"if|unless|but|also|except|provided|as long as|with|half")
+_STRINGS = phrase(r"if(?! you| possible| that| she| he)|unless|except|provided|as long as|with(?! my| the| that)|half")
+_PLAIN = frozenset("yes yeah yep no nope ok okay sure please thanks thank you thats that is right perfect great fine".split())
 _BYGONE = phrase(r"yesterdays?|last night|ago|visited")
 
 
@@ -83,11 +84,13 @@ def _in_parts(heard: Situation, meanings: Meanings | None, can_talk: bool) -> tu
     repairs = set_phrases.repairs_anywhere(heard)
     if repairs and heard.free_text:
         return repairs, Topics()
-    choice = read_pick(heard)
+    # A plain "yes please" or "no thanks" is most read-backs' answer, and holds no value or pick.
+    bare = heard.asked is None and _PLAIN.issuperset(heard.speech.words)
+    choice = None if bare else read_pick(heard)
     repairs += rounds.one_at_a_time(heard)
     next_round = rounds.next_round(heard)
     aside = heard.free_text and free_text.asks_the_agent(heard)
-    found = [] if aside else read_values(sheet, heard.listeners, open_to_change=kind not in ("field", "which"))
+    found = [] if aside or bare else read_values(sheet, heard.listeners, open_to_change=kind not in ("field", "which"))
     if Repair("person") in repairs:
         sheet.mark(*heard.whole)
         return [*(one.command for one in found if isinstance(one.command, Set)), *repairs], Topics()

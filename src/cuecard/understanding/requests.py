@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from cuecard.engine.commands import Set, Start
 from cuecard.graph.plan import Plan
 from cuecard.kinds.choice import ChoiceKind
-from cuecard.kinds.language.lexicon import GLUE
+from cuecard.kinds.language.lexicon import GLUE, is_ordinary, lexicon
 from cuecard.kinds.text import TextKind
 
 from .meaning import Meanings, Sense
@@ -26,7 +26,7 @@ ITS_VERB = 0.16  # the word that names the task: "cancel"
 ITS_CHOICE = 0.24  # one of its choices: "a cleaning"
 EXPLAINED = 0.2  # it gives values, and the flow accounts for every word
 FIRST = 0.12
-_REFUSES = re.compile(r"\b(?:dont|not|never)(?: (?:want|need|trying|looking|wish|to|a|an|actually|really))*$")
+_REFUSES = re.compile(r"\b(?:dont|not|never|rather than|instead of)(?: (?:want|need|trying|looking|wish|to|a|an|actually|really))*$")
 _INSTEAD = phrase(r"instead|rather|(?<=^.)no|dont|just want|i meant")
 
 
@@ -76,6 +76,7 @@ def requests_in(
         for where in one.spans
         for i in range(*where)
     }
+    blurring |= {i for i in range(*span) if speech.stems[i] in lexicon().given and not is_ordinary(speech.stems[i])}
     if blurring and (clean := heard.sheet.text(span, without=blurring)):
         for sense in meanings.rank(clean):
             likeness[sense.name] = max(likeness.get(sense.name, 0), sense.score)
@@ -122,11 +123,12 @@ def start_of(heard: Situation, entry: str, span: Span) -> tuple[Start, list[Foun
     listeners = scene.listeners_for(entry)
     found = read_values(own, listeners, open_to_change=True) if listeners else []
     values = [replace(one.command, correction=False) for one in found if isinstance(one.command, Set)]
-    said = speech.quote(*span)
+    # "Can I leave a message?" is not yet the message.
+    said = speech.quote(*span) if span.end - span.start > 7 or own.leftover(*span) or heard.sheet.inquires(span) else ""
     values += [
         Set(one.field.name, said, said)
         for one in listeners
-        if isinstance(one.field.kind, TextKind) and one.field.kind.opening
+        if said and isinstance(one.field.kind, TextKind) and one.field.kind.opening
     ]
     another = any(span.holds(match.start) for match in speech.find(ANOTHER))
     leftover = [speech.stems[index] for index in own.leftover(*span) if speech.words[index] not in ("another", "more")]

@@ -15,7 +15,7 @@ _CORRECTS = phrase(r"actually|instead|change|meant|make (?:it|that|the)|(?:last|
 _NEXT_ITEM = phrase(
     r"(?:and|plus)(?: also| then)?(?= (?:a|an|one|two|three|another) )|(?<=\w\w.)one(?= \w+ (?:one|and) )"
 )
-_EARLIER_ITEM = phrase(r"the (?:first|other|previous|earlier)|the (?!last|same|only)\w+ one")
+_EARLIER_ITEM = phrase(r"the (?:first|second|third|other|previous|earlier)|the (?!last|same|only)\w+ one")
 _SAME = phrase(r"same again|(?:the )?same(?: thing| one)?(?: again)?|another one of (?:those|them|these)")
 
 
@@ -26,7 +26,7 @@ def next_round(heard: Situation) -> list[Command]:
         return []
     trial = Sheet(speech)
     found = {one.listener for one in read_values(trial, heard.listeners, open_to_change=True)} - {asked}
-    said, same = yes_or_no(trial), next(speech.find(_SAME), None)
+    said, same = yes_or_no(trial), next(iter(speech.find(_SAME)), None)
     if not (found or same) or (said is None and speech.has(_EDITS)) or speech.has(_CORRECTS):
         return []
     answer = Set(asked.field.name, speech.text[:80], said != "no")

@@ -105,7 +105,7 @@ class Moving(Time):
 
 
 class Request(Form):
-    request: str = Ask("What would you like to ask?", opening=True)
+    request: str = Ask("What is it about?", opening=True)
 
 
 class Rearranging(Known, Request):
@@ -136,7 +136,7 @@ def cancel(call: Call) -> Action:
 
 @graph.node(
     title="hear when your appointment is",
-    intent=["When is my appointment?", "What time am I down for?", "I can't remember when I'm supposed to come in"],
+    intent=["When is my appointment?", "What time am I down for?", "I'm calling to confirm my appointment", "I can't remember when I'm supposed to come in"],
     to=["verify"],
 )
 def remind(call: Call) -> Action:
@@ -249,7 +249,7 @@ def insurance(asking: Request, call: Call) -> Action:
         "Can I leave a message?",
         "I'm running late, please let them know",
         "I'll be ten minutes late for my appointment",
-        "Ask someone to call me back",
+        "Ask someone to call me back", "Could you let the dentist know something?",
     ],
     to=["take_message"],
 )

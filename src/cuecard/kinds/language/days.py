@@ -39,7 +39,7 @@ class Outlook:
 
 Meaning = dt.date | Days | Reading | None
 Rule = Callable[[Match, Speech, Outlook], Meaning]
-_RULES: list[tuple[Pattern, Rule]] = []
+_RULES: dict[str, list[tuple[Pattern, Rule]]] = {}  # by the sign in _SIGNS that they need
 
 FULL_WEEKDAY = "|".join(WEEKDAYS)
 ANY_WEEKDAY = rf"(?:{FULL_WEEKDAY})s?|mon|tues?|weds?|thur?s?|fri|sat|sun"
@@ -62,19 +62,22 @@ HOLIDAYS = {
     "independence day": (7, 4),
     "halloween": (10, 31),
 }
-_MAY_DAYS = re.compile(
-    r"\d|day|tom|ton|week|month|night|this|soon|asap|earl|avail|when|any|now|away|christ|year|valen|hallo"
-    r"|\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-)
+# Most utterances have no month in them, say, so the rules that need one are not tried.
+_SIGNS = {
+    "month": re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"),
+    "weekday": re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)"),
+    "number": re.compile(r"\d"),
+    "word": re.compile(r"day|tom|ton|week|month|night|this|soon|asap|earl|avail|when|next|away|quick|1st|christ|year|valen|hallo"),
+}
 _LEADS_TO = re.compile(r"\b(?:to|until|till|through|thru|and|out|leaving|leave|returning|back)(?: on| the)*$|-$")
 _COUNTED = re.compile(
     r"(?:1|one|time|floor|name|option|choice|thing|visit|birthday|anniversary|street|avenue|degree|thoughts?)"
 )
 
 
-def rule(source: str) -> Callable[[Rule], Rule]:
+def rule(sign: str, source: str) -> Callable[[Rule], Rule]:
     def register(meaning: Rule) -> Rule:
-        _RULES.append((Pattern(source), meaning))
+        _RULES.setdefault(sign, []).append((Pattern(source), meaning))
         return meaning
 
     return register
@@ -82,11 +85,12 @@ def rule(source: str) -> Callable[[Rule], Rule]:
 
 def find_days(speech: Speech, outlook: Outlook) -> list[Mention]:
     """Mentions whose data is `Days`, or a `Reading` when there is something to ask."""
-    if not _MAY_DAYS.search(" ".join(speech.figures)):
-        return []
+    line = " ".join(speech.figures)
     found = [
         Mention(match.start, match.end, (match, meaning, days), _sureness(match, speech))
-        for pattern, meaning in _RULES
+        for sign, rules in _RULES.items()
+        if _SIGNS[sign].search(line)
+        for pattern, meaning in rules
         for match in speech.find(pattern)
         if (days := _apply(meaning, match, speech, outlook))
     ]
@@ -120,8 +124,8 @@ def _sureness(match: Match, speech: Speech) -> Sure:
     return Sure.CERTAIN
 
 
-@rule(rf"{LEAD}{DAY} (?:day )?(?:of (?:the )?)?{MONTH}{YEAR}{TRAILING}")
-@rule(rf"{LEAD}{MONTH} (?:the )?{DAY}{NOT_A_TIME}{YEAR}{TRAILING}")
+@rule("month", rf"{LEAD}{DAY} (?:day )?(?:of (?:the )?)?{MONTH}{YEAR}{TRAILING}")
+@rule("month", rf"{LEAD}{MONTH} (?:the )?{DAY}{NOT_A_TIME}{YEAR}{TRAILING}")
 def _day_and_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if match["month"] == "may" and speech.at(match.end) in ("i", "we", "be") and match.found[0].endswith("may"):
         return None
@@ -137,15 +141,15 @@ def _day_and_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _calendar_day(match, outlook, int(match["day"]), _month(match["month"]), year)
 
 
-@rule(rf"{LEAD}{DAY} (?:of )?{MONTH}")
-@rule(rf"{LEAD}{MONTH} (?:the )?{DAY}{NOT_A_TIME}")
+@rule("month", rf"{LEAD}{DAY} (?:of )?{MONTH}")
+@rule("month", rf"{LEAD}{MONTH} (?:the )?{DAY}{NOT_A_TIME}")
 def _day_and_month_before_a_time(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     """In "March 5th 10 30" the 10 is no year."""
     return _day_and_month(match, speech, outlook)
 
 
-@rule(rf"{LEAD}(?P<day>\d\d?)(?:st|nd|rd|th)(?: (?:day )?(?:of )?(?P<which>this|next|the) month)?")
-@rule(rf"{WEEKDAY} the (?P<day>\d\d?){NOT_A_TIME}")
+@rule("number", rf"{LEAD}(?P<day>\d\d?)(?:st|nd|rd|th)(?: (?:day )?(?:of )?(?P<which>this|next|the) month)?")
+@rule("weekday", rf"{WEEKDAY} the (?P<day>\d\d?){NOT_A_TIME}")
 def _day_of_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if outlook.past or (not speech.pauses_at(match.end) and _COUNTED.fullmatch(speech.at(match.end))):
         return None
@@ -173,28 +177,28 @@ _RANGE_END = Pattern(rf"(?:{TO}|and|or) (?:the )?{DAY} (?:of )?{MONTH}{YEAR}")
 _RANGE_START = re.compile(rf"{MONTH} (?:the )?{DAY} {TO}(?: the)?$")
 
 
-@rule(rf"(?P<day>\d\d?)(?= {TO} (?:the )?\d\d?(?:st|nd|rd|th)? (?:of )?[adfjmnos])")
-@rule(rf"(?:(?<=to.)|(?<=-.)|(?<=til.)|(?<=till.))(?P<day>\d\d?){NOT_A_TIME}")
+@rule("month", rf"(?P<day>\d\d?)(?= {TO} (?:the )?\d\d?(?:st|nd|rd|th)? (?:of )?[adfjmnos])")
+@rule("month", rf"(?:(?<=to.)|(?<=-.)|(?<=til.)|(?<=till.))(?P<day>\d\d?){NOT_A_TIME}")
 def _end_of_a_range(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     """The bare number in "3 to 5 March" and "March 3-5" borrows the other end's month."""
     other = speech.match(_RANGE_END, match.end) or _RANGE_START.search(speech.before(match.start, 5))
     return _calendar_day(match, outlook, int(match["day"]), _month(other["month"]), None) if other else None
 
 
-@rule(rf"(?:the )?(?:(?P<nth>[1-4])(?:st|nd|rd|th)|last) week (?:of|in) {MONTH}")
+@rule("month", rf"(?:the )?(?:(?P<nth>[1-4])(?:st|nd|rd|th)|last) week (?:of|in) {MONTH}")
 def _week_of_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     month = _whole_month(add_months(outlook.today, (_month(match["month"]) - outlook.today.month) % 12))
     first = month.first + dt.timedelta(weeks=int(match["nth"]) - 1) if match["nth"] else month.last - dt.timedelta(6)
     return Days(first, first + dt.timedelta(6))
 
 
-@rule(rf"{WEEKDAY}~(?P<unit>week|fortnight)(?! after)")
+@rule("weekday", rf"{WEEKDAY}~(?P<unit>week|fortnight)(?! after)")
 def _weekday_week(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     """British: "Tuesday week" is a week after the coming Tuesday."""
     return _next(_weekday_number(match["weekday"]), outlook.today) + dt.timedelta(weeks=1 + (match["unit"] != "week"))
 
 
-@rule(r"(?:the )?(?P<bare>\d\d?)")
+@rule("number", r"(?:the )?(?P<bare>\d\d?)")
 def _bare_number(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if not outlook.context.asked or outlook.past or len(speech) > 3 or not 12 < int(match["bare"]) <= 31:
         return None
@@ -202,13 +206,13 @@ def _bare_number(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _calendar_day(match, outlook, int(match["bare"]), month.month, month.year)
 
 
-@rule(rf"{LEAD}(?P<year>\d{{4}})[/.-](?P<b>\d\d?)[/.-](?P<a>\d\d?)")
+@rule("number", rf"{LEAD}(?P<year>\d{{4}})[/.-](?P<b>\d\d?)[/.-](?P<a>\d\d?)")
 def _year_first(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _calendar_day(match, outlook, int(match["a"]), int(match["b"]), int(match["year"]))
 
 
-@rule(rf"{LEAD}(?P<a>\d\d?)[/.-](?P<b>\d\d?)[/.-](?P<year>\d{{4}}|\d\d)")
-@rule(rf"{LEAD}(?P<a>\d\d?)/(?P<b>\d\d?){YEAR}")
+@rule("number", rf"{LEAD}(?P<a>\d\d?)[/.-](?P<b>\d\d?)[/.-](?P<year>\d{{4}}|\d\d)")
+@rule("number", rf"{LEAD}(?P<a>\d\d?)/(?P<b>\d\d?){YEAR}")
 def _in_digits(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if match.found[0] == "24/7" or speech.at(match.end) in ("am", "pm"):
         return None
@@ -216,22 +220,21 @@ def _in_digits(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _calendar_day(match, outlook, day, month, _year(match["year"], outlook, written=True))
 
 
-@rule(rf"(?:the )?(?P<a>\d\d?)(?:st|nd|rd|th)? (?:o[fr] (?:the )?)?(?P<b>\d\d?)(?:st|nd|rd|th){YEAR}")
+@rule("number", rf"(?:the )?(?P<a>\d\d?)(?:st|nd|rd|th)? (?:o[fr] (?:the )?)?(?P<b>\d\d?)(?:st|nd|rd|th){YEAR}")
 def _day_of_numbered_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if int(match["b"]) > 12 or not (match["year"] or " of " in match.found[0]):
         return None
     return _calendar_day(match, outlook, int(match["a"]), int(match["b"]), _year(match["year"], outlook))
 
 
-@rule(rf"(?:the )?(?P<a>\d\d?)(?:st|nd|rd|th) (?:of (?:the )?)?(?:oh?~)?(?P<b>\d\d?){YEAR}")
+@rule("number", rf"(?:the )?(?P<a>\d\d?)(?:st|nd|rd|th) (?:of (?:the )?)?(?:oh?~)?(?P<b>\d\d?){YEAR}")
 def _day_then_digits(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _day_of_numbered_month(match, speech, outlook) if outlook.past and match["year"] else None
 
 
 @rule(
-    rf"(?:(?P<which>this coming|this|next|coming|last|following|upcoming)~(?:weeks? (?:on )?)?)?{WEEKDAY}"
-    r"(?: (?:of |in )?(?:the )?(?P<week>this|next|last|following)~week| (?P<after>after next))?"
-)
+    "weekday", rf"(?:(?P<which>this coming|this|next|coming|last|following|upcoming)~(?:weeks? (?:on )?)?)?{WEEKDAY}"
+    r"(?: (?:of |in )?(?:the )?(?P<week>this|next|last|following)~week| (?P<after>after next))?")
 def _weekday(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     today, weekday = outlook.today, _weekday_number(match["weekday"])
     which = match["week"] or match["which"]
@@ -253,24 +256,23 @@ def _weekday(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _next(weekday, outlook.after or today)
 
 
-@rule(r"(?:the )?day (?P<way>after|before) (?:tomorrow|yesterday)")
-@rule(r"todays?|tonights?|tomorrows?|yesterdays?|last night|this(?= (?:morning|afternoon|evening|noon)\b)")
+@rule("word", r"(?:the )?day (?P<way>after|before) (?:tomorrow|yesterday)")
+@rule("word", r"todays?|tonights?|tomorrows?|yesterdays?|last night|this(?= (?:morning|afternoon|evening|noon)\b)")
 def _named_day(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     said = match.found[0]
     shift = ("tomorrow" in said) - ("yesterday" in said or "last" in said)
     return outlook.today + dt.timedelta(shift + {"after": 1, "before": -1, "": 0}[match["way"]])
 
 
-@rule(r"(?:the )?(?:(?P<same>same|that)|next|following) day|the day (?:after|(?P<before>before))")
+@rule("word", r"(?:the )?(?:(?P<same>same|that)|next|following) day|the day (?:after|(?P<before>before))")
 def _relative_to_the_last(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     known = outlook.after or (outlook.near.first if outlook.near else None)
     return known and known + dt.timedelta(0 if match["same"] else -1 if match["before"] else 1)
 
 
-@rule(rf"(?:{WEEKDAY} )?(?:in|after) (?:about |exactly )?{COUNT}(?: time)?(?: from (?:now|today))?")
+@rule("word", rf"(?:{WEEKDAY} )?(?:in|after) (?:about |exactly )?{COUNT}(?: time)?(?: from (?:now|today))?")
 @rule(
-    rf"(?:in )?{COUNT} (?:(?P<ago>ago)|time|later|(?:from|after|on) (?:this |next )?(?P<base>now|today|tomorrow|{ANY_WEEKDAY}))"
-)
+    "word", rf"(?:in )?{COUNT} (?:(?P<ago>ago)|time|later|(?:(?:from|after|on) |(?<=week.))(?:this |next )?(?P<base>now|today|tomorrow|{ANY_WEEKDAY}))")
 def _counted(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     base = outlook.today
     if match["base"] == "tomorrow":
@@ -287,18 +289,18 @@ def _counted(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _monday(day) + dt.timedelta(_weekday_number(match["weekday"])) if match["weekday"] else day
 
 
-@rule(rf"(?P<count>\d) (?P<weekday>{FULL_WEEKDAY})s? from (?:now|today)")
+@rule("weekday", rf"(?P<count>\d) (?P<weekday>{FULL_WEEKDAY})s? from (?:now|today)")
 def _counted_weekdays(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _next(_weekday_number(match["weekday"]), outlook.today) + dt.timedelta(weeks=int(match["count"]) - 1)
 
 
-@rule(r"(?:for )?(?P<count>\d\d?|an)(?P<more> more| extra)? nights?(?: later)?")
+@rule("word", r"(?:for )?(?P<count>\d\d?|an)(?P<more> more| extra)? nights?(?: later)?")
 def _nights(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     start = outlook.context.current if match["more"] and outlook.after else outlook.after
     return start + dt.timedelta(int(match["count"].replace("an", "1"))) if isinstance(start, dt.date) else None
 
 
-@rule(rf"(?P<name>{'|'.join(HOLIDAYS)})(?: day)?")
+@rule("word", rf"(?P<name>{'|'.join(HOLIDAYS)})(?: day)?")
 def _holiday(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     month, day = HOLIDAYS[match["name"].replace(",", " ")]
     return _calendar_day(match, outlook, day, month, None)
@@ -308,8 +310,7 @@ PART = r"(?:(?P<part>early|start|beginning|mid|middle|later?|end) (?:of |in )?)?
 
 
 @rule(
-    rf"(?:the )?{PART}(?:(?P<which>this|next|the following|the) (?P<unit>weekend|week|month)(?P<after> after(?: next)?)?)"
-)
+    "word", rf"(?:the )?{PART}(?:(?P<which>this|next|the following|the) (?P<unit>weekend|week|month)(?P<after> after(?: next)?)?)")
 def _period(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if outlook.past or (
         match["which"] == "the" and not (match["part"] or match["after"] or match["unit"] == "weekend")
@@ -328,8 +329,7 @@ def _period(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
 
 
 @rule(
-    rf"(?:in|during|for|sometime|(?P<part>early|start|beginning|mid|middle|late|end)(?: of| in)?) {MONTH}(?! (?:the )?\d)"
-)
+    "month", rf"(?:in|during|for|sometime|(?P<part>early|start|beginning|mid|middle|late|end)(?: of| in)?) {MONTH}(?! (?:the )?\d)")
 def _month_alone(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     ahead = (_month(match["month"]) - outlook.today.month) % 12
     if outlook.past or (speech.at(match.start) == "for" and match["month"] in ("april", "may", "june", "jan")):
@@ -338,10 +338,9 @@ def _month_alone(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
 
 
 @rule(
-    r"asap|as (?:soon|early|quickly) as (?:possible|you can|i can)|(?:the )?(?:soonest|earliest)(?: possible)?"
+    "word", r"asap|as (?:soon|early|quickly) as (?:possible|you can|i can)|(?:the )?(?:soonest|earliest)(?: possible)?"
     r"|(?:the |your )?(?:1st|next) (?:available|opening|free)|right away|whenever|any day|anyday"
-    r"|(?:in |within )?the next (?P<count>few|couple(?: of)?|\d\d?) (?P<unit>day|week)s"
-)
+    r"|(?:in |within )?the next (?P<count>few|couple(?: of)?|\d\d?) (?P<unit>day|week)s")
 def _soon(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     days = 14
     if match["count"]:

@@ -85,7 +85,9 @@ class Speech:
         self.tokens = _with_numbers(_tokens(self.text))
         self.words = [token.word for token in self.tokens]
         self.figures = [token.figure for token in self.tokens]
-        self._views = (self._view(self.words), self._view(self.figures))
+        self.stems = [stem(word) for word in self.figures]
+        plain = self._view(self.words)
+        self._views = (plain, plain if self.figures == self.words else self._view(self.figures))
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -93,10 +95,6 @@ class Speech:
     def _view(self, words: list[str]) -> tuple[str, list[int]]:
         line = "".join([("," if token.pause else " ") + word for token, word in zip(self.tokens, words, strict=True)])
         return line, list(accumulate([len(word) + 1 for word in words], initial=1))
-
-    @cached_property
-    def stems(self) -> list[str]:
-        return [stem(word) for word in self.figures]
 
     def at(self, index: int) -> str:
         """The token at `index` as a figure, or "" outside the utterance."""
@@ -119,10 +117,9 @@ class Speech:
     def quote(self, start: int, end: int) -> str:
         return self.text[self.tokens[start].start : self.tokens[end - 1].end] if start < end else ""
 
-    def find(self, pattern: Pattern) -> Iterator[Match]:
+    def find(self, pattern: Pattern) -> list[Match]:
         line, starts = self._views[pattern.figures]
-        for found in pattern.regex.finditer(line):
-            yield Match(bisect_left(starts, found.start()), bisect_left(starts, found.end()), found)
+        return [Match(bisect_left(starts, one.start()), bisect_left(starts, one.end()), one) for one in pattern.regex.finditer(line)]
 
     def has(self, pattern: Pattern) -> bool:
         return pattern.regex.search(self._views[pattern.figures][0]) is not None

@@ -95,7 +95,9 @@ def digits_at(speech: Speech, index: int) -> tuple[str, int]:
 
 def letters_at(speech: Speech, index: int) -> tuple[str, int]:
     """The word that is spelled out from `index`, and where it ends."""
-    letters = ""
+    letters, word = "", speech.at(index)
+    if len(word) > 1 and word not in NATO and word not in REPEATS and speech.at(index + 1) not in ("for", "4", "as", "like"):
+        return letters, index
     while index < len(speech):
         symbol = next((one for one in symbols_at(speech, index) if one.text.isalpha() and one.doubt < 0.5), None)
         if symbol is None or (symbol.text == "i" and speech.at(index + 1) in _AFTER_I):
