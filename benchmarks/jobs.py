@@ -58,7 +58,10 @@ async def main():
     logged = sum("blocking" in warning for warning in warnings)
     print(f"the blocking task was logged {logged} time(s)")
     ratio = max(medians[1:]) / medians[0]
-    finish(f"replies during a {SECONDS} s job take {ratio:.2f} times as long as without one (bar: 1.25)", ratio <= 1.25 and logged == 1)
+    finish(
+        f"replies during a {SECONDS} s job take {ratio:.2f} times as long as without one (bar: 1.25)",
+        ratio <= 1.25 and logged == 1,
+    )
 
 
 asyncio.run(main())

@@ -11,10 +11,11 @@ import time
 from collections import defaultdict
 
 from common import finish, row
-from support.practice import MONDAY, Calendar, practice
 
 from cuecard import Agent, Hooks
 from cuecard.kinds.language.lexicon import lexicon
+
+from support.practice import MONDAY, Calendar, practice
 
 chance = random.Random(7)
 DAYS = ["Tuesday", "next Wednesday", "the 14th", "Friday next week", "January 20th", "tomorrow"]
@@ -27,7 +28,8 @@ def caller():
     pick, names = chance.choice, lexicon()
     name = f"{pick([*itertools.islice(names.given, 500)])} {pick([*itertools.islice(names.surnames, 500)])}"
     return [
-        pick(["I'd like to come and see the dentist", "can I make an appointment please"]) + f" {pick(NOTES)} {pick(TOPICS)} {pick(TOPICS)}",
+        pick(["I'd like to come and see the dentist", "can I make an appointment please"])
+        + f" {pick(NOTES)} {pick(TOPICS)} {pick(TOPICS)}",
         pick(["a cleaning please", "I need a filling", "just a cleaning"]),
         f"{pick(['', 'how about ', 'can you do '])}{pick(DAYS)} {pick(TIMES)}",
         f"{pick(['is there', 'do you have'])} anywhere to leave my {pick(TOPICS)} car number {chance.randrange(999)}",
@@ -80,7 +82,10 @@ async def main():
     with tempfile.TemporaryDirectory() as folder:
         disk = await measure(practice(Calendar()), f"{folder}/turns.db", 300)
     memory = await measure(practice(Calendar()), "memory", 300)
-    answers = {f"What about {a} and {b} on day {n}?": f"Answer {a} {b} {n}." for a, b, n in itertools.islice(itertools.product(TOPICS, TOPICS, range(6)), 1000)}
+    answers = {
+        f"What about {a} and {b} on day {n}?": f"Answer {a} {b} {n}."
+        for a, b, n in itertools.islice(itertools.product(TOPICS, TOPICS, range(6)), 1000)
+    }
     large = await measure(practice(Calendar(), answers=answers), "memory", 100)
     median, _ = row("turn settled by the parsers, SQLite", disk["parser"])
     row("the same, with its job run and its result stored", disk["parser, with jobs"])
@@ -91,7 +96,10 @@ async def main():
     _, encoder = row("understanding, encoder", disk["understanding, encoder"])
     _, crowded = row("understanding, encoder, 1,000 answers", large["understanding, encoder"])
     await by_length()
-    finish(f"{median:.2f} ms of CPU for a settled turn on SQLite, at the median (bar: 1 ms)", median <= 1 and parsers < 1 and max(encoder, crowded) < 10)
+    finish(
+        f"{median:.2f} ms of CPU for a settled turn on SQLite, at the median (bar: 1 ms)",
+        median <= 1 and parsers < 1 and max(encoder, crowded) < 10,
+    )
 
 
 asyncio.run(main())

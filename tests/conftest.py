@@ -5,11 +5,12 @@ from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
-from support.models import ModelServer
-from support.practice import MONDAY, Calendar, practice
 
 from cuecard import Agent, Chat
 from cuecard.testing import run_virtual
+
+from support.models import ModelServer
+from support.practice import MONDAY, Calendar, practice
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

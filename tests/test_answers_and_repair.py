@@ -1,13 +1,14 @@
-"""What callers do besides answering the question. Names start with their row in the catalogue of callers."""
+"""What callers do besides answering the question. Tests that share a prefix, such as a1, cover one such thing."""
 
 from typing import Literal
 
 import pytest
-from support.forms import form_graph
-from support.practice import HOURS, PARKING, PERSON, TO_READ_BACK, at, practice, window
 
 from cuecard import Ask, Call, Done, Graph, Transfer
 from cuecard.kinds import Email, Name
+
+from support.forms import form_graph
+from support.practice import HOURS, PARKING, PERSON, TO_READ_BACK, at, practice, window
 
 
 @pytest.mark.parametrize(

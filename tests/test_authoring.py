@@ -141,19 +141,36 @@ def test_a_missing_encoder_says_what_to_do(tmp_path):
 
 def test_the_exports_are_pinned():
     assert sorted(name for name in cuecard.__all__ if getattr(cuecard, name)) == sorted(
-        """END MCP Action Agent Ask Call Chat Conversation Cue Done Fact Form Graph GraphError Hooks InputError Interrupt
-        JobFailed Prompt Reply Route Transfer Unavailable job_key""".split()
+        """
+        END MCP Action Agent Ask Call Chat Conversation Cue Done Fact Form Graph GraphError Hooks InputError
+        Interrupt JobFailed Prompt Reply Route Transfer Unavailable job_key
+        """.split()
     )
 
 
 ANSWERS = {"Where do I park?": "Behind the café, for free.", "When are you open?": "From 8 to 6."}
 FILES = {
-    "headings.md": "# FAQ\nWelcome.\n\n## Visiting\n### Where do I park?\nBehind the **café**,\nfor free.\n\n### When are you open? ##\nFrom [8 to 6](hours.html).\n",
-    "bold.md": "---\ntitle: FAQ\n---\n1. **Where do I park?** Behind the café, for free.\n2. **When are you open?**\n   From 8 to 6.",
-    "labels.txt": "Q: Where do I park?\r\nA: Behind the café, for free.\r\n\r\nQ: When are you open?\r\nA: From 8 to 6.\r\n",
-    "table.md": "# FAQ\n| Question | Answer |\n|:--|--|\n| Where do I park? | Behind the café, for free. |\n| When are you open? | From 8 to 6. |",
+    "headings.md": (
+        "# FAQ\nWelcome.\n\n## Visiting\n### Where do I park?\nBehind the **café**,\nfor free.\n\n### When are you "
+        "open? ##\nFrom [8 to 6](hours.html).\n"
+    ),
+    "bold.md": (
+        "---\ntitle: FAQ\n---\n1. **Where do I park?** Behind the café, for free.\n2. **When are you open?**\n   From "
+        "8 to 6."
+    ),
+    "labels.txt": (
+        "Q: Where do I park?\r\nA: Behind the café, for free.\r\n\r\nQ: When are you open?\r\nA: From 8 to 6.\r\n"
+    ),
+    "table.md": (
+        "# FAQ\n| Question | Answer |\n|:--|--|\n| Where do I park? | Behind the café, for free. |\n| When are you "
+        "open? | From 8 to 6. |"
+    ),
     "plain.csv": 'question,answer\nWhere do I park?,"Behind the café, for free."\nWhen are you open?,From 8 to 6.\n',
-    "excel.CSV": "\ufeffOur FAQ;;\r\n;;\r\nID; Answer ;QUESTION\r\n1;Behind the café, for free.;Where do I park?\r\n;;\r\n2;From 8 to 6.;When are you open?\r\n",
+    "excel.CSV": (
+        "\ufeffOur FAQ;;\r\n;;\r\nID; Answer ;QUESTION\r\n1;Behind the café, for free.;Where do I "
+        "park?\r\n;;\r\n2;From 8 to 6.;When are you open?\r\n"
+    ),
+    "from-a-site.csv": 'q,a\n<b>Where do I park?</b>,"Behind the <i>caf&eacute;</i>, for free."\nWhen are you open?,From 8 to 6.',
     "headless.tsv": "Where do I park?\tBehind the café, for free.\nWhen are you open?\tFrom 8 to 6.\n",
 }
 

@@ -6,6 +6,7 @@ import pty
 import subprocess
 
 import pytest
+
 from support.shell import COMMAND, cuecard, replies, said
 
 NOW = ["--now", "2027-01-04T09:00"]
@@ -17,7 +18,9 @@ def test_jsonl_books_resumes_and_ends():
     assert all(reply.keys() == KEYS for reply in first)
     assert (first[1]["next_field"], first[1]["is_ready"], first[1]["node"]) == ("name", False, "schedule")
     assert first[1]["state"]["when"] == {"start": "2027-01-05T15:00:00-05:00", "end": "2027-01-05T15:00:00-05:00"}
-    result = cuecard("chat", "dentist", "--jsonl", "--id", "c", *NOW, lines=said("Tom Lee", "yes", "no thanks", "hello?"))
+    result = cuecard(
+        "chat", "dentist", "--jsonl", "--id", "c", *NOW, lines=said("Tom Lee", "yes", "no thanks", "hello?")
+    )
     opening, read_back, booked, goodbye, after = replies(result)
     assert opening["message"] == "Who is the appointment for?"
     assert (read_back["is_ready"], read_back["suggestions"]) == (True, ["Yes", "No"])
@@ -57,7 +60,11 @@ def test_understand():
         {"text": "hi", "asked": ["colour"]},
     ]
     request, unclear, changed, bad = replies(cuecard("understand", "cuecard.examples.dentist:graph", *NOW, lines=cases))
-    assert (request["intent"], request["quotes"], request["settled"]) == ("book", {"service": "filling", "when": "tomorrow 3"}, True)
+    assert (request["intent"], request["quotes"], request["settled"]) == (
+        "book",
+        {"service": "filling", "when": "tomorrow 3"},
+        True,
+    )
     assert len(unclear["unclear"]["when"]) == 2 and not unclear["values"]
     assert (changed["values"], changed["answer"]) == ({"service": "whitening"}, None)
     assert "no field 'colour'" in bad["error"]
@@ -101,7 +108,9 @@ def test_in_a_real_terminal_a_result_arrives_unprompted(tmp_path):
         "@graph.node(start=True)\ndef go(call: Call):\n    return Route(END, say=call.run(look()))\n"
     )
     ours, theirs = pty.openpty()
-    with subprocess.Popen([*COMMAND, "chat", tmp_path / "slow.py"], stdin=theirs, stdout=theirs, stderr=theirs) as process:
+    with subprocess.Popen(
+        [*COMMAND, "chat", tmp_path / "slow.py"], stdin=theirs, stdout=theirs, stderr=theirs
+    ) as process:
         assert process.wait(60) == 0
     shown = os.read(ours, 65536).decode()
     assert shown.index("One moment, please.") < shown.index("Found it.")

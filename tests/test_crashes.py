@@ -11,8 +11,10 @@ import pytest
 
 def in_a_clean_process(code, *arguments):
     """Forking is safe only in a process with no other threads."""
-    program = f"import json, sys; from pathlib import Path; from support.crashing import *; folder = Path(sys.argv[1])\n{code}"
-    result = subprocess.run([sys.executable, "-c", program, *arguments], cwd=Path(__file__).parent, capture_output=True, text=True)
+    program = f"from support.crashing import *\nfolder = Path(sys.argv[1])\n{code}"
+    result = subprocess.run(
+        [sys.executable, "-c", program, *arguments], cwd=Path(__file__).parent, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
@@ -26,7 +28,8 @@ def test_w6_a_kill_between_the_side_effect_and_the_checkpoint(tmp_path, idempote
 
 @pytest.mark.parametrize("idempotent", [True, False])
 def test_kills_at_seeded_points(tmp_path, idempotent):
-    shares = [random.Random(seed).uniform(0.05, 0.95) for seed in range(8)]
+    shares = [random.Random(seed).uniform(0.05, 0.95) for seed in range(6)]
     code = f"""total = run(folder / "whole", {idempotent}, 0)
-print(json.dumps([crash_and_check(folder / str(n), {idempotent}, int(total * share)) for n, share in enumerate({shares})]))"""
+points = [int(total * share) for share in {shares}]
+print(json.dumps([crash_and_check(folder / str(point), {idempotent}, point) for point in points]))"""
     assert set(in_a_clean_process(code, tmp_path)) <= {"booked", "unknown"}

@@ -4,11 +4,12 @@ import datetime as dt
 
 import pytest
 from pydantic import FutureDate, PastDate
-from support.forms import form_graph
-from support.practice import at, window
 
 from cuecard import Ask
 from cuecard.kinds import Name, When
+
+from support.forms import form_graph
+from support.practice import at, window
 
 OPEN = (When, Ask("When?", hours="08:00-18:00"))
 BRITISH = {"locale": "en-GB", "timezone": "Europe/London"}

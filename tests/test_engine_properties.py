@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.practice import MONDAY, Calendar, Slot, practice
 
 from cuecard.engine import jobs
 from cuecard.engine.checkpoint import decode, encode
@@ -17,6 +16,8 @@ from cuecard.engine.scene import Scene
 from cuecard.engine.step import step
 from cuecard.runtime.agent import meanings_for
 from cuecard.understanding.reader import read
+
+from support.practice import MONDAY, Calendar, Slot, practice
 
 GRAPH = practice(Calendar(), amends=True, person=None)
 MEANINGS = meanings_for(GRAPH)

@@ -6,11 +6,12 @@ from typing import Literal, Self
 
 import pytest
 from pydantic import FutureDate, field_validator, model_validator
-from support.practice import MONDAY, PERSON, TO_READ_BACK, at, practice, window
 
 from cuecard import END, Ask, Call, Done, Fact, Form, Graph, GraphError, Route
 from cuecard.examples import pizza
 from cuecard.kinds import Name
+
+from support.practice import MONDAY, PERSON, TO_READ_BACK, at, practice, window
 
 
 class Size(Form):

@@ -7,12 +7,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.models import tool_call
 
 from cuecard.examples import dentist, intake, loan, pizza
 from cuecard.examples.dentist import clinic
 from cuecard.examples.dentist.records import ZONE
 from cuecard.models import OpenAI
+
+from support.models import tool_call
 
 ROOT = Path(__file__).parents[1]
 MARIA, BORN = "+12125550123", "March 14 1985"
@@ -45,7 +46,19 @@ def test_a_slot_cannot_be_booked_twice(chat):
 
 
 def test_nothing_is_revealed_before_the_birth_date_matches(maria):
-    replies = [maria(words) for words in ("when is my appointment", "May 1 1990", "212 555 0123", "May 2 1990", "212 555 0123", "May 3 1990", "212 555 0123", BORN)]
+    replies = [
+        maria(words)
+        for words in (
+            "when is my appointment",
+            "May 1 1990",
+            "212 555 0123",
+            "May 2 1990",
+            "212 555 0123",
+            "May 3 1990",
+            "212 555 0123",
+            BORN,
+        )
+    ]
     assert not any("Lopez" in f"{reply.message}{reply.state}" for reply in replies)
     assert replies[-1].transfer == "+12125550199"
 
@@ -58,7 +71,13 @@ def test_cancelling_the_appointment_that_was_named(maria):
 
 def test_switching_from_cancelling_to_moving(chat):
     say = chat(dentist.graph, now=NOW).say
-    say("cancel my appointment", "my cell is 212 555 0144", "11 30 92", "could I just move it instead", "next Monday at 10")
+    say(
+        "cancel my appointment",
+        "my cell is 212 555 0144",
+        "11 30 92",
+        "could I just move it instead",
+        "next Monday at 10",
+    )
     assert say("yes").message == "That's moved. Is there anything else I can help with?"
     assert [visit.slot.start.hour for visit in clinic.upcoming(4, NOW)] == [10]
 
@@ -86,7 +105,11 @@ def test_with_no_slow_model_it_says_so_and_takes_a_message(maria):
 def test_the_slow_model_plans_and_the_caller_consents(chat, server):
     day = NOW.date() + dt.timedelta(14 - NOW.weekday())
     moves = [{"appointment_id": id, "slot_id": f"Patel-{day:%Y%m%d}-{time}"} for id, time in ((2, "1400"), (3, "1430"))]
-    server.answers = [tool_call("upcoming"), tool_call("slots_on", day=str(day), service="check-up"), tool_call("final_result", moves=moves)]
+    server.answers = [
+        tool_call("upcoming"),
+        tool_call("slots_on", day=str(day), service="check-up"),
+        tool_call("final_result", moves=moves),
+    ]
     say = chat(dentist.graph, now=NOW, caller=MARIA, slow_model=OpenAI("big", base_url=server.url)).say
     assert "I can move Leo Lopez to Monday" in say("move both my kids' visits to the same afternoon", BORN).message
     assert visits()["Leo Lopez"].slot.start.hour == 9
@@ -101,7 +124,10 @@ def test_the_slow_model_plans_and_the_caller_consents(chat, server):
     [
         (["lemme get two large cheese", "that'll do it"], "2 large cheese for Al, $32"),
         (["a small ham", "same again", "yes", "actually no, that's all"], "2 small ham for Al, $20"),
-        (["a large ham and a small olive", "small olive", "make the first one a medium", "no"], "1 large ham, 1 small olive for Al, $26"),
+        (
+            ["a large ham and a small olive", "small olive", "make the first one a medium", "no"],
+            "1 large ham, 1 small olive for Al, $26",
+        ),
     ],
 )
 def test_pizza(chat, lines, order):
@@ -124,10 +150,22 @@ def test_loan(chat, lines, answer):
 def test_intake(chat):
     one = chat(intake.graph)
     assert one.opening.suggestions and not one.opening.is_ready
-    one.say("um well", "Launch a podcast", "how much is this going to cost?", "parents", "oh and midwives as well", "the audience")
+    one.say(
+        "um well",
+        "Launch a podcast",
+        "how much is this going to cost?",
+        "parents",
+        "oh and midwives as well",
+        "the audience",
+    )
     reply = one.say("by June", "1,000 listeners")
     assert reply.is_ready
-    assert reply.state == {"goal": "Launch a podcast", "audience": "parents; midwives as well", "timeline": "by June", "success_criteria": "1,000 listeners"}
+    assert reply.state == {
+        "goal": "Launch a podcast",
+        "audience": "parents; midwives as well",
+        "timeline": "by June",
+        "success_criteria": "1,000 listeners",
+    }
     assert "Timeline: May." in one.say("change the timeline to May").message
 
 

@@ -6,14 +6,15 @@ import json
 import os
 
 import pytest
-from support.forms import form_graph
-from support.models import Scripted, extraction
-from support.practice import PARKING, TO_READ_BACK, at, practice, window
 
 from cuecard import Agent, Ask, Call, Cue, Done, Form, Graph, InputError, Prompt
 from cuecard.examples import intake
 from cuecard.kinds import Code, Name
 from cuecard.models import ModelError, OpenAI
+
+from support.forms import form_graph
+from support.models import Scripted, extraction
+from support.practice import PARKING, TO_READ_BACK, at, practice, window
 
 UNCLEAR = "whenever the swallows return to Capistrano"
 
@@ -28,7 +29,11 @@ def test_another_language_is_restated_and_read_back_before_use(chat, calendar):
     model = Scripted(extraction(("when", "mañana a las tres", "tomorrow at 3")))
     say = chat(practice(calendar), model=model).say
     reply = say("I need a cleaning", "pues mañana a las tres, por favor")
-    assert (reply.message, reply.state["when"], reply.model_calls) == ("Do you mean Tuesday, January 5 at 3 PM?", None, 1)
+    assert (reply.message, reply.state["when"], reply.model_calls) == (
+        "Do you mean Tuesday, January 5 at 3 PM?",
+        None,
+        1,
+    )
     assert window(say("sí"))[0] == at(5, 15)
 
 
@@ -59,7 +64,9 @@ async def test_w8_a_bad_answer_ends_in_time_on_the_authors_words(virtual_agent, 
 
 @pytest.mark.parametrize("intent", ["yes", "person", "stop", "start emergency"])
 def test_a_model_cannot_consent_transfer_or_hang_up(chat, calendar, intent):
-    reply = chat(practice(calendar), model=Scripted(extraction(intent=intent))).say(TO_READ_BACK, "das klingt doch wunderbar")
+    reply = chat(practice(calendar), model=Scripted(extraction(intent=intent))).say(
+        TO_READ_BACK, "das klingt doch wunderbar"
+    )
     assert reply.model_calls == 1 and not (calendar.attempts or reply.ended)
     assert reply.state["name"] == "Maria Lopez"
 
@@ -78,7 +85,7 @@ def test_the_turn_in_two_halves(chat, calendar):
     one = chat(practice(calendar))
     assert one.run(one.conversation.handle_input("I need a cleaning")).next_field == "when"
     prompt = one.run(one.conversation.handle_input("übermorgen bitte"))
-    assert isinstance(prompt, Prompt) and list(prompt.schema["properties"])[0] == "values"
+    assert isinstance(prompt, Prompt) and next(iter(prompt.schema["properties"])) == "values"
     decision = json.loads(extraction(("when", "übermorgen", "the day after tomorrow")))
     assert "Wednesday, January 6" in one.run(one.conversation.handle_decision(decision)).message
     with pytest.raises(InputError, match="handle_input first"):
@@ -88,7 +95,9 @@ def test_the_turn_in_two_halves(chat, calendar):
 def test_the_prompt_stays_small_over_200_turns_and_100_flows(chat, calendar):
     graph = practice(calendar)
     for number in range(100):
-        graph.node(name=f"task_{number}", intent=[f"please file form number {number} with the council"], instructions="SECRET")(lambda: Done())
+        graph.node(
+            name=f"task_{number}", intent=[f"please file form number {number} with the council"], instructions="SECRET"
+        )(lambda: Done())
     model = Scripted(extraction())
     say = chat(graph, model=model).say
     say(UNCLEAR, "I need a cleaning")
@@ -114,7 +123,14 @@ def greeter(words, **options):
 
 @pytest.mark.parametrize(
     ("wording", "spoken"),
-    [("Thanks so much for waiting!", True), ("Thanks! Your order is confirmed.", False), ("Thanks, that is $40.", False), ("Thanks, Robert.", False), ("<b>Thanks</b>", False), ("", False)],
+    [
+        ("Thanks so much for waiting!", True),
+        ("Thanks! Your order is confirmed.", False),
+        ("Thanks, that is $40.", False),
+        ("Thanks, Robert.", False),
+        ("<b>Thanks</b>", False),
+        ("", False),
+    ],
 )
 def test_a_cue_is_worded_by_the_model_unless_it_adds_a_fact(chat, wording, spoken):
     opening = chat(greeter(Cue("Thank them for waiting", fallback="Thank you.")), model=Scripted(wording)).opening
@@ -134,24 +150,37 @@ def test_natural_wording_leaves_read_backs_exact(chat, calendar):
     assert reply.message.startswith("A cleaning for Maria Lopez,") and reply.model_calls == 0
 
 
-@pytest.mark.parametrize(("pick", "asked"), [("success_criteria", "success_criteria"), ("goal", "audience"), ("budget", "audience")])
+@pytest.mark.parametrize(
+    ("pick", "asked"), [("success_criteria", "success_criteria"), ("goal", "audience"), ("budget", "audience")]
+)
 def test_the_model_may_lead_and_the_engine_checks_its_pick(chat, pick, asked):
     answer = extraction(next=pick, suggestions=["More listeners", "x" * 99], reply="What would success look like?")
     reply = chat(intake.graph, model=Scripted(answer)).say("launch a podcast")
     assert (reply.next_field, reply.model_calls) == (asked, 1)
-    assert (reply.suggestions == ["More listeners"]) == ("What would success look like?" in reply.message) == (pick == asked)
+    assert (
+        (reply.suggestions == ["More listeners"])
+        == ("What would success look like?" in reply.message)
+        == (pick == asked)
+    )
 
 
 def test_the_model_shares_one_sentence_among_free_text_fields(chat):
     answer = extraction(("goal", "an onboarding portal"), ("audience", "new hires"), ("timeline", "within a year"))
     state = chat(intake.graph, model=Scripted(answer)).say("We need an onboarding portal for New Hires").state
-    assert state == {"goal": "an onboarding portal", "audience": "New Hires", "timeline": None, "success_criteria": None}
+    assert state == {
+        "goal": "an onboarding portal",
+        "audience": "New Hires",
+        "timeline": None,
+        "success_criteria": None,
+    }
 
 
 def test_a_sensitive_value_never_reaches_a_model(chat):
     model = Scripted(extraction())
     graph = form_graph(pin=(Code, Ask("Your PIN?", pattern=r"\d{4}", sensitive=True)), name=Name)
-    chat(graph, model=model).say("let me see, 4821 I reckon, unless my sister changed it", "ask the swallows of old Capistrano about it")
+    chat(graph, model=model).say(
+        "let me see, 4821 I reckon, unless my sister changed it", "ask the swallows of old Capistrano about it"
+    )
     assert len(model.prompts) == 1 and "4821" not in json.dumps(model.prompts[0].messages).replace(" ", "")
 
 
@@ -175,7 +204,11 @@ def test_the_official_sdk_against_a_server(chat, calendar, server, monkeypatch):
     server.answers = [extraction(("when", "mañana", "tomorrow"))]
     assert "Tuesday, January 5" in chat(practice(calendar), model="small").say("I need a cleaning", "mañana").message
     request = server.requests[0]
-    assert (request["model"], request["stream"], request["response_format"]["json_schema"]["strict"]) == ("small", True, True)
+    assert (request["model"], request["stream"], request["response_format"]["json_schema"]["strict"]) == (
+        "small",
+        True,
+        True,
+    )
     assert not {"temperature", "max_tokens"} & request.keys()
 
 
@@ -203,7 +236,11 @@ def test_a_model_with_no_endpoint_says_what_to_set(calendar):
 
 @pytest.mark.skipif("CUECARD_TEST_URL" not in os.environ, reason="set CUECARD_TEST_URL and CUECARD_TEST_MODEL")
 def test_a_whole_booking_against_a_real_model(chat, calendar):
-    model = OpenAI(os.environ["CUECARD_TEST_MODEL"], base_url=os.environ["CUECARD_TEST_URL"], api_key=os.environ.get("CUECARD_TEST_KEY"))
+    model = OpenAI(
+        os.environ["CUECARD_TEST_MODEL"],
+        base_url=os.environ["CUECARD_TEST_URL"],
+        api_key=os.environ.get("CUECARD_TEST_KEY"),
+    )
     one = chat(practice(calendar), model=model, deadline=120)
     turns = {
         "I'd like an appointment, my neighbour recommended you": set(),

@@ -9,11 +9,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydantic import PastDate
-from support.forms import form_graph
 
 from cuecard import Ask
 from cuecard.kinds import Code, Directory, Email, Kind, Mention, Money, Name, Pattern, Phone, Reading, When
 from cuecard.kinds.language.lexicon import lexicon
+
+from support.forms import form_graph
 
 REFERENCE = (Code, Ask("What is the reference?", pattern=r"[A-Z]{2}-\d{4}"))
 
@@ -244,7 +245,8 @@ def test_a_misheard_name_is_found_among_ten_thousand():
     assert patients.search("Xqzt Vrrp") == patients.search("") == []
 
 
-PIECES = "at the 0 31 99 2027 24:61 13/13 1.2.3 twenty first of feb 29th in half past to not , . double oh $ k @ dot é ٣ 😀 name is a b and from next week 0000 after - + # 999999999999999999999 years ago".split()
+PIECES = """at the 0 31 99 2027 24:61 13/13 1.2.3 twenty first of feb 29th in half past to not , . double oh $ k @ dot
+é ٣ 😀 name is a b and from next week 0000 after - + # 999999999999999999999 years ago""".split()
 
 
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Literal
 
 import pytest
-from support.forms import form_graph
-from support.practice import PERSON, TO_READ_BACK, at, practice, window
 
 from cuecard import Agent, Ask, Call, Done, Form, Graph, Hooks, InputError
 from cuecard.engine.checkpoint import CheckpointError
 from cuecard.kinds import Code, Name
 from cuecard.stores import StoreError
+
+from support.forms import form_graph
+from support.practice import PERSON, TO_READ_BACK, at, practice, window
 
 
 class Refund(Form):
@@ -167,14 +168,19 @@ def redeploy(chat, tmp_path):
 
 
 def test_w10_a_renamed_node_goes_on_with_its_values(redeploy, calendar):
-    one = redeploy(practice(calendar), ["I need a cleaning on Tuesday at 3"], practice(calendar, schedule_name="arrange"))
+    one = redeploy(
+        practice(calendar), ["I need a cleaning on Tuesday at 3"], practice(calendar, schedule_name="arrange")
+    )
     assert (one.opening.node, one.opening.next_field) == ("arrange", "name")
     one.say("Maria Lopez", "yes")
     assert [*calendar.bookings.values()] == [("Maria Lopez", "cleaning", at(5, 15))]
 
 
 def test_w10_a_changed_field_is_asked_again_and_the_rest_stay(redeploy):
-    old, new = form_graph(size=Literal["small", "huge"], name=Name), form_graph(size=Literal["small", "large"], name=Name)
+    old, new = (
+        form_graph(size=Literal["small", "huge"], name=Name),
+        form_graph(size=Literal["small", "large"], name=Name),
+    )
     opening = redeploy(old, ["huge", "Tom Lee"], new).opening
     assert (opening.next_field, opening.state["size"], opening.state["name"]) == ("size", None, "Tom Lee")
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
-from support.models import Scripted, tool_call
 
 from cuecard import MCP, Ask, Call, Done, Fact, Form, Graph, Route, job_key
 from cuecard.kinds import Name
 from cuecard.models import OpenAI
+
+from support.models import Scripted, tool_call
 
 CALLER = "+12125550123"
 
@@ -43,7 +44,9 @@ def shop(calls, *, commit=False, tools=None, **limits):
         calls.append(("refund", order_id, job_key()))
         return "refunded"
 
-    helper = graph.producer("Help with orders.", tools=tools or [orders, refund], returns=Found, bound="customer", **limits)
+    helper = graph.producer(
+        "Help with orders.", tools=tools or [orders, refund], returns=Found, bound="customer", **limits
+    )
 
     @graph.node(start=True)
     def help_out(form: Request, call: Call):
@@ -155,7 +158,10 @@ def test_open_conversation_sees_only_its_own_card_and_a_short_memory(chat):
     say = chat(gym(), model=model).say
     for number in range(10):
         reply = say(f"how long is the pool, take {number}")
-        assert (reply.message, reply.model_calls) == ("It is 25 metres long. Is there anything else you'd like to know?", 1)
+        assert (reply.message, reply.model_calls) == (
+            "It is 25 metres long. Is there anything else you'd like to know?",
+            1,
+        )
     shown = json.dumps(model.prompts[-1].messages)
     assert "take 5" in shown and "take 4" not in shown and "m-7" in shown and "SECRETS" not in shown
     assert say("I want to book a class").next_field == "name"

@@ -5,10 +5,11 @@ import logging
 import time
 
 import pytest
-from support.practice import PARKING, PERSON, TO_READ_BACK, practice
 
 from cuecard import Agent, Ask, Call, Done, Form, Graph, JobFailed, Route, Unavailable
 from cuecard.kinds import Name
+
+from support.practice import PARKING, PERSON, TO_READ_BACK, practice
 
 
 def follow(conversation):

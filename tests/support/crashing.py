@@ -111,7 +111,11 @@ def crash_and_check(folder, idempotent, kill_at):
     told_before = "You're booked." in "".join(lines(folder / "heard"))
     assert not told_before or lines(folder / "booked"), "reported as booked, and is not"
     assert run(folder, idempotent, 0)
-    result, heard, booked = json.loads((folder / "result").read_text()), "".join(lines(folder / "heard")), lines(folder / "booked")
+    result, heard, booked = (
+        json.loads((folder / "result").read_text()),
+        "".join(lines(folder / "heard")),
+        lines(folder / "booked"),
+    )
     assert result["history"] == TURNS, "a turn was lost or applied twice"
     assert len(booked) <= 1, "booked twice"
     if "You're booked." in heard:

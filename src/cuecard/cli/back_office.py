@@ -14,9 +14,8 @@ from .options import with_agent
 async def history(agent: Agent, options: Namespace) -> None:
     """List a conversation's checkpoints, with what changed and why."""
     for moment in await agent.conversation(options.id).history():
-        print(
-            f"{moment.number:>3}  {moment.at:%Y-%m-%d %H:%M:%S}  {moment.event} {_json(moment.heard) if moment.heard else ''}".rstrip()
-        )
+        heard = f" {_json(moment.heard)}" if moment.heard else ""
+        print(f"{moment.number:>3}  {moment.at:%Y-%m-%d %H:%M:%S}  {moment.event}{heard}")
         for change in moment.changes:
             evidence = f", from {_json(change.quote)}" if change.quote else ""
             print(f"     {change.field}: {_json(change.before)} -> {_json(change.value)} ({change.why}{evidence})")
@@ -46,7 +45,8 @@ async def pending(agent: Agent, options: Namespace) -> None:
         print(f"{wait.conversation}  waits for {wait.name}{until}  wait-id {wait.id}  {_json(wait.state)}")
     for write in writes:
         print(
-            f"{write.conversation}  unknown outcome of {write.task} at {write.at[:16]}  key {write.key}  {_json(write.arguments)}"
+            f"{write.conversation}  unknown outcome of {write.task} at {write.at[:16]}  key {write.key}  "
+            f"{_json(write.arguments)}"
         )
     running = [write for write in await agent.store.writes(status="running") if write not in writes]
     for write in running:

@@ -2,6 +2,7 @@
 
 import argparse
 import datetime as dt
+import io
 import logging
 import os
 import sys
@@ -26,6 +27,9 @@ def main(arguments: list[str] | None = None) -> int:
     if options.run is not talking.chat and place != "memory" and not Path(place).expanduser().exists():
         print(f"cuecard: There is no store {place}.", file=sys.stderr)
         return 1
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     logging.basicConfig(format="%(name)s: %(message)s")
     try:
         return options.run(options) or 0

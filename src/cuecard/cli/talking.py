@@ -89,7 +89,8 @@ async def evaluate(agent: Agent, options: Namespace) -> int:
     settled = [right for is_settled, right in outcomes if is_settled]
     missed = sum(not right for _, right in outcomes)
     print(
-        f"{len(outcomes)} cases, {missed} missed; {len(settled) / len(outcomes):.0%} settled, {sum(settled) / max(len(settled), 1):.1%} of those right"
+        f"{len(outcomes)} cases, {missed} missed; {len(settled) / len(outcomes):.0%} settled, "
+        f"{sum(settled) / max(len(settled), 1):.1%} of those right"
     )
     return int(total.f1 < options.min_f1)
 

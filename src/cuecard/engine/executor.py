@@ -41,6 +41,11 @@ class Run(Call):
         self.recorded = next((commit for commit in flow.commits if commit.visit == flow.visit.id), None)
         self.committed = False
 
+    @property
+    def _own_values(self) -> dict[str, Any]:
+        form = self._node.form
+        return {name: data for name, data in self._flow.data.items() if form and name in form.fields}
+
     def _step(self, key: str) -> Step | None:
         self.reached.add(key)
         return self._visit.steps.get(key)
@@ -84,11 +89,11 @@ class Run(Call):
         if job.key not in self._turn.state.started:
             started = Started(Step("running", arguments=job.arguments), self._flow.id, self._node.name)
             if announce is not None:
-                visit, form = self._visit, self._node.form
+                visit = self._visit
                 started.visit = Visit(visit.id, visit.node, visit.now, dict(visit.steps))
                 if self.committed and self.recorded:
                     started.visit.steps["committed"] = Step(result=self.recorded.result)
-                started.values = {name: data for name, data in self._flow.data.items() if form and name in form.fields}
+                started.values = self._own_values
             self._turn.state.started[job.key] = started
 
     def choose(self, options: Sequence[T], say: str | None = None, *, again: Fields = (), at_once: int = 5) -> T:
@@ -188,8 +193,7 @@ class Run(Call):
         self, name: str, type: Any, *, timeout: dt.timedelta | float | None = None, say: Words | None = None
     ) -> Any:
         # An approval is for these values: change one, and the wait starts again.
-        form = self._node.form
-        key = f"wait:{name}:{digest([data for field, data in sorted(self._flow.data.items()) if form and field in form.fields])}"
+        key = f"wait:{name}:{digest(self._own_values)}"
         step = self._step(key)
         if step is None:
             timeout = dt.timedelta(seconds=timeout) if isinstance(timeout, int | float) else timeout
@@ -201,15 +205,9 @@ class Run(Call):
             try:
                 return codec_of(type).load(step.result)
             except ValidationError as error:
-                raise BadSignal(name, error) from None
+                step.status, step.result = "waiting", None
+                self._turn.bad_signal = f"The value for {name!r} does not fit: {error.errors()[0]['msg']}"
         raise Stop(Question("signal", line_of(say or self._turn.text("waiting")), key=key))
-
-
-class BadSignal(BaseException):
-    """A signal's value is not of the type that the node waits for. It goes to the sender, not to the caller."""
-
-    def __init__(self, name: str, error: ValidationError) -> None:
-        super().__init__(f"The value for {name!r} does not fit: {error.errors()[0]['msg']}")
 
 
 def talk(flow: Flow, text: str) -> None:

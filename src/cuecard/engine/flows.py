@@ -21,8 +21,14 @@ def push(turn: Turn, entry: str, *, queued: bool = False) -> Flow:
     state.stack.insert(place, flow)
     idle = [other for other in state.stack[:-1] if not other.commits]
     if len(state.stack) > DEEPEST and idle:
-        state.stack.remove(idle[0])
+        drop(turn, idle[0])
     return flow
+
+
+def drop(turn: Turn, flow: Flow) -> None:
+    """Forget a flow and its jobs, without a word."""
+    turn.state.stack.remove(flow)
+    turn.state.started = {key: one for key, one in turn.state.started.items() if one.flow != flow.id}
 
 
 def take_kept(turn: Turn, flow: Flow) -> None:

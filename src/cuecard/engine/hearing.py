@@ -246,7 +246,7 @@ def _start(turn: Turn, command: Start, *, queued: bool) -> None:
         queued or bool(active and (active.committing or (command.another and active.entry == command.node)))
     )
     if command.instead and active and active is not flow and not (queued or active.commits):
-        state.stack.remove(active)
+        flows.drop(turn, active)
     if flow is None:
         flow = flows.push(turn, command.node, queued=queued)
         flow.hints = command.hints + (_picked_words(active) if command.instead and active else [])

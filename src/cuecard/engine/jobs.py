@@ -8,9 +8,10 @@ from cuecard.graph.actions import Cue, Words
 from cuecard.graph.lines import fill
 from cuecard.graph.task import Job
 
+from .advance import advance
 from .checkpoint import Checkpoint, Commit, Flow, Line, Slot, Started, Step, copy
 from .effects import Fault, Record, RunJob
-from .events import Finished
+from .events import Finished, Signalled
 from .executor import CONVERSE, Run, Stop, task_of
 from .trail import is_sealed
 from .turn import Turn, line_of
@@ -48,6 +49,23 @@ def waits(state: Checkpoint) -> list[Wait]:
         for key, step in flow.visit.steps.items()
         if key.startswith("wait:") and step.status == "waiting" and not state.ended
     ]
+
+
+class BadSignal(ValueError):
+    """A signal's value is not of the type that the node waits for. This is for its sender, not for the caller."""
+
+
+def signal(turn: Turn, event: Signalled) -> None:
+    for wait in waits(turn.state):
+        if wait.id == event.wait:
+            wait.step.status, wait.step.result = "done", event.value
+            # Only the node knows the type, and it may be under a digression, so try it on a copy.
+            trial = Turn(turn.graph, copy(turn.state), turn.now)
+            del trial.state.stack[turn.state.stack.index(wait.flow) + 1 :]
+            trial.state.stack[-1].status = "active"
+            advance(trial)
+            if trial.bad_signal:
+                raise BadSignal(trial.bad_signal)
 
 
 def _steps(state: Checkpoint) -> Iterator[tuple[str, Step]]:

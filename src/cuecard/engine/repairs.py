@@ -249,8 +249,7 @@ def _restart(turn: Turn) -> None:
     if flow:
         for name in [name for name, slot in flow.values.items() if slot.order]:
             trail.put(turn, flow, name, None, "started over")
-        state.started = {key: one for key, one in state.started.items() if one.flow != flow.id}
-        state.stack.pop()
+        flows.drop(turn, flow)
     if entry := flow.entry if flow else turn.graph.plan.start and turn.graph.plan.start.name:
         flows.push(turn, entry)
     state.idle = "how_can_i_help"

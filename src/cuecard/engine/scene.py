@@ -89,7 +89,7 @@ class Scene:
     def _listeners_of(self, flow: Flow) -> list[Listener]:
         plan, listeners = self.graph.plan, list[Listener]()
         form = plan.nodes[flow.visit.node].form
-        latest: dict[type, Any] = {}
+        latest: dict[type, Context] = {}
         for name, field in {**plan.fields[flow.entry], **(form.fields if form else {})}.items():
             if field.kind is None:
                 continue
@@ -100,12 +100,10 @@ class Scene:
             context.asked = listener.active and (name == self.question.field or name in self.also_asked or beneath)
             context.parts = flow.reopened[name].parts if name in flow.reopened else None
             context.cleared = None if flow.cleared.get(name) is None else field.codec.load(flow.cleared[name])
-            context.after = latest.get(field.type[0]) if isinstance(field.type[0], type) else None
-            if isinstance(field.type[0], type):
-                latest[field.type[0]] = context.current
-            for earlier in listeners if context.current is not None else ():
-                if earlier.field.type == field.type and earlier.context.before is None:
-                    earlier.context.before = context.current
+            if earlier := latest.get(type(field.kind)):
+                context.after, earlier.before = earlier.current, context.current
+            if getattr(field.kind, "tense", "") != "past":  # A birth date is no start or end of anything.
+                latest[type(field.kind)] = context
             listener.order = len(listeners)
             listeners.append(listener)
         return listeners

@@ -53,7 +53,10 @@ def erase(graph: Graph, state: Checkpoint) -> None:
         flow.held, flow.undone = [one for one in flow.held if one.field not in names], {}
         for visit in flow.visits:
             visit.undo = without(visit.undo)
-            visit.steps = {key: step for key, step in visit.steps.items() if step.status != "running"}
+            # A step's key is a digest of its arguments, and a short secret can be guessed from one.
+            form = graph.nodes[visit.node].form if visit.node in graph.nodes else None
+            knew = form is not None and not names.isdisjoint(form.fields)
+            visit.steps = {key: step for key, step in visit.steps.items() if step.status != "running" and not knew}
         for commit in flow.commits:
             commit.arguments = masked(commit.arguments, secrets)
     for doubt in state.doubts:

@@ -55,9 +55,7 @@ def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Che
                 if wait.step.deadline and wait.step.deadline <= now:
                     wait.step.status = "failed"
         case Signalled():
-            for wait in jobs.waits(state):
-                if wait.id == event.wait:
-                    wait.step.status, wait.step.result = "done", event.value
+            jobs.signal(turn, event)
         case Settled():
             jobs.settle(turn, event.key, event.happened)
         case Resumed():

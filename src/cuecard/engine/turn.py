@@ -27,6 +27,7 @@ class Turn:
     consent: str | None = None  # what the caller just said yes to
     aside: Question | None = None  # asked in place of the graph's question, for one turn
     greeting: Line | None = None
+    bad_signal: str = ""  # why a signal's value was turned down
     picked: str = ""  # the option that the caller just chose
     hint: str = ""  # said after the question
     quiet: bool = False  # leave the question unasked

@@ -76,8 +76,6 @@ def more(answer: More) -> Action:
 def checkout(order: Checkout, call: Call) -> Action:
     total = sum(PRICES[item.size] + len(item.toppings) for item in order.basket)
     items = ", ".join(f"{count} {item}" for item, count in Counter(map(str, order.basket)).items())
-    read_back = (
-        f"That's {items} for {order.name}, ${total} in all. Shall I place the order?"
-    )
+    read_back = f"That's {items} for {order.name}, ${total} in all. Shall I place the order?"
     number = call.commit(place_order(order.name, order.basket), confirm=read_back)
     return Done(f"Thanks! Yours is order number {number}.")

@@ -1,6 +1,7 @@
 """Questions and answers from the Markdown or CSV file that a business keeps."""
 
 import csv
+import html
 import io
 import re
 from pathlib import Path
@@ -29,7 +30,7 @@ def load_answers(path: Path) -> dict[str, str]:
         raise GraphError(f'{path} is not UTF-8. Save it again as UTF-8 ("CSV UTF-8" in Excel).') from None
     pairs = _from_table(text, path) if path.suffix.lower() in (".csv", ".tsv") else _from_markdown(text, path)
     answers: dict[str, str] = {}
-    for question, answer in ((" ".join(q.split()), " ".join(a.split())) for q, a in pairs):
+    for question, answer in ((_spoken(q), _spoken(a)) for q, a in pairs):
         if not question or not answer:
             raise GraphError(
                 f"{path}: {question or answer!r} has no {'answer' if question else 'question'}. Add one or remove it."
@@ -112,6 +113,12 @@ def _from_markdown(text: str, path: Path) -> list[tuple[str, str]]:
     wanted = [(t, body) for i, (t, body) in enumerate(sections) if t.endswith("?") or (body and (i or not asks))]
     pairs = [(title, " ".join(body)) for title, body in wanted]
     return pairs + (_from_table("\n".join(table), path, "|") if tabled else [])
+
+
+def _spoken(cell: str) -> str:
+    """One line, without what a web page or an export left in it."""
+    text = re.sub(r"</?[a-zA-Z][\w]*(?: [^<>]*)?/?>|\x1b\[[\d;]*m|\x00", " ", cell)
+    return re.sub(r" (?=[.,?!])", "", " ".join(_plain(html.unescape(text)).split()))
 
 
 def _plain(markdown: str) -> str:

@@ -86,7 +86,11 @@ class EmailKind(Kind):
 def _mended(address: str, speech: Speech) -> str | None:
     """ "Gmail, not gmial", or just the domain again."""
     pieces, (user, _, domain) = re.split(r"([@._+-])", address), address.partition("@")
-    for said in re.findall(r"[a-z0-9-]+(?:\.[a-z]+)+", speech.text.lower().replace(" dot ", ".")) if "at" not in speech.words else ():
+    for said in (
+        re.findall(r"[a-z0-9-]+(?:\.[a-z]+)+", speech.text.lower().replace(" dot ", "."))
+        if "at" not in speech.words
+        else ()
+    ):
         if like(said, domain) >= 0.75:
             return f"{user}@{said}"
     for index, word in enumerate(speech.words[1:-1], 1):

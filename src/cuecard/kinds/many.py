@@ -12,7 +12,8 @@ from .language.speech import Pattern, Speech, fold
 from .text import TextKind
 
 _VERB = re.compile(
-    r"\b(?:(?P<remove>drop|remove|delete|scrap|cancel|skip|forget|lose|scratch|hold|minus|without|take (?:off|out|away)|no more)"
+    r"\b(?:(?P<remove>drop|remove|delete|scrap|cancel|skip|forget|lose|scratch|hold|minus|without"
+    r"|take (?:off|out|away)|no more)"
     r"|(?P<add>add|also|plus|extra|include|throw in|put)|(?P<only>just|only|make (?:it|that)))\b"
 )
 _ADDS = Pattern(r"too|as well|also")

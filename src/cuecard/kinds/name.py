@@ -9,12 +9,13 @@ from difflib import SequenceMatcher
 from .kind import Context, Kind, Mention, Reading, Sure, without_overlaps
 from .language.lexicon import GLUE, MONTHS, WEEKDAYS, is_ordinary, lexicon
 from .language.speech import Pattern, Speech, fold
-from .language.spelling import by_character, letters_at
+from .language.spelling import LONGEST_RUN, by_character, letters_at, spells_at
 
 LONGEST = 5
 LATER_GUESS = 2.0  # how much likelier a name must be to outrank the recogniser's first choice
 _NAMED = Pattern(
-    r"(?:(?P<part>first|last|given|family|sur|full) )?(?:sur)?names?(?: is| was| of| will be| would be| should be| to| as"
+    r"(?:(?P<part>first|last|given|family|sur|full) )?(?:sur)?names?(?: is| was| of| will be| would be| should be| to"
+    r"| as"
     r"| its| it is| under| on (?:it|the \w+) is| for the \w+ is)*(?: actually| just| um| uh)?"
     r"|call me(?! back| at| on| later)|named me|i go by|im called|i am called",
     figures=False,
@@ -22,14 +23,18 @@ _NAMED = Pattern(
 _INTRODUCED = Pattern(r"this is|it is|its|i am|im|under|for|by|my (?:son|daughter|wife|husband|partner|mother|father)")
 _SIGNS_OFF = ("here", "speaking", "calling")
 _TITLES = frozenset("mr mrs ms miss mx mister sir madam".split())
-_NOT_THE_CALLER = frozenset("dr doctor with see at in near the named called of to visit restaurant wife husband".split())
+_NOT_THE_CALLER = frozenset(
+    "dr doctor with see at in near the named called of to visit restaurant wife husband".split()
+)
 _OTHERS_NAMES = frozenset("your their restaurant restaurants company business street dentists doctors salons".split())
 _PARTICLES = frozenset("van von der den de del della di da dos du la le al el bin ibn st mac mc o".split())
 _NEVER = frozenset(
-    """name names surname first last full spelled spelt spell today tomorrow tonight booking reservation appointment
+    """
+    name names surname first last full spelled spelt spell today tomorrow tonight booking reservation appointment
     table people person time date number phone email myself yourself someone nobody nothing none wait hold stop help
-    called cancel change book booked make next pardon repeat know said mean pm asap online website app wifi ok nah yea huh
-    oof ugh phew gonna wanna dunno lol whatever thx ya yah hiya howdy vegan halal""".split()
+    called cancel change book booked make next pardon repeat know said mean pm asap online website app wifi ok nah
+    yea huh oof ugh phew gonna wanna dunno lol whatever thx ya yah hiya howdy vegan halal
+    """.split()
 )
 _ALSO_NAMES = frozenset("will may april june august best good so he do".split())
 _SPELLING_CUES = frozenset("thats spelled spelt spell spelling its is it that you which as with no".split())
@@ -46,7 +51,7 @@ class NameKind(Kind):
 
     def find(self, speech: Speech, context: Context) -> list[Mention]:
         mentions = [*_names_in(speech, context)]
-        if not (context.asked and context.alternatives) or any(len(letters_at(speech, i)[0]) > 2 for i in range(len(speech))):
+        if not (context.asked and context.alternatives) or any(spells_at(speech, i) for i in range(len(speech))):
             return mentions
         # Of the recogniser's guesses, take the likeliest name: "Claire Green" over "clear green".
         heard = [
@@ -84,7 +89,12 @@ class NameKind(Kind):
 
 def _within(known: str | None, name: str) -> str:
     """One word that sounds like part of the known name mends that part and keeps the rest."""
-    mends = known and " " in known and " " not in name and any(like(fold(name), fold(word)) >= 0.6 for word in known.split())
+    mends = (
+        known
+        and " " in known
+        and " " not in name
+        and any(like(fold(name), fold(word)) >= 0.6 for word in known.split())
+    )
     return _merge(known, re.sub(r"\W", "", fold(name))) if known and mends else name
 
 
@@ -139,7 +149,9 @@ def _run(speech: Speech, start: int, *, lenient: bool = False) -> int:
     while end < start + LONGEST and _may_be_name(speech, end):
         word, token = speech.words[end], speech.tokens[end]
         if end > start:
-            initial = len(speech.words[end - 1]) == 1 or speech.words[end - 1] in _TITLES or speech.words[end - 1] == "dr"
+            initial = (
+                len(speech.words[end - 1]) == 1 or speech.words[end - 1] in _TITLES or speech.words[end - 1] == "dr"
+            )
             joined = speech.text[token.start - 1] == "-"
             last = end + 1 == len(speech) and lenient and end == start + 1
             if (token.pause and not initial and not (lenient and len(speech) == 2 and _unusual(word))) or len(
@@ -165,7 +177,7 @@ def _cued(speech: Speech) -> Iterator[tuple[int, int, Sure]]:
     for match in speech.find(_NAMED):
         start = match.end
         other = speech.at(match.start - 1) in _OTHERS_NAMES or speech.at(match.start - 3) in _OTHERS_NAMES - {"your"}
-        if not other and (end := _run(speech, start, lenient=True)) > start and len(letters_at(speech, start)[0]) < 3:
+        if not other and (end := _run(speech, start, lenient=True)) > start and not spells_at(speech, start):
             stated = speech.at(match.end - 1) in ("is", "names") and not speech.noun_at(end)
             if stated or _looks_like_name(speech.words[start]) or _capitalised(speech, start):
                 yield start, end, Sure.CERTAIN
@@ -194,10 +206,11 @@ def _uncued(speech: Speech, context: Context) -> Iterator[tuple[int, int, Sure]]
         if len(speech.words[start]) > 1 and not _may_be_name(speech, start):
             start += 1
             continue
-        end = _run(speech, start, lenient=context.asked)
+        letters, spelled_to = letters_at(speech, start)
+        end = start if len(letters) > 2 else _run(speech, start, lenient=context.asked)
         words = speech.words[start:end]
-        if not words or len(letters_at(speech, start)[0]) > 2:
-            start = max(start + 1, letters_at(speech, start)[1])
+        if not words:
+            start = max(start + 1, spelled_to)
             continue
         alone = all(word in GLUE or word in _NEVER for word in speech.words[:start]) and (
             speech.pauses_at(end) or not speech.noun_at(end) or bool(letters_at(speech, end)[0])
@@ -268,7 +281,7 @@ def _respelled(speech: Speech, name: str, end: int) -> tuple[str, int]:
             index += 1
         if match := speech.match(_WITH_A, index):
             name, end = _with_letter(name, match["letter"].replace(" ", "")), match.end
-        elif len((spelled := letters_at(speech, index))[0]) > 2:
+        elif len((spelled := letters_at(speech, index))[0]) > 2 and len(name) < LONGEST_RUN:
             name, end = _merge(name, spelled[0]), spelled[1]
         else:
             return name, end

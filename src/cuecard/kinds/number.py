@@ -26,7 +26,10 @@ _ONE = (
     r"|mum|mother|dad|father|sister|brother|boss|colleague|coworker|guest|man|woman|adult|person|cousin|aunt|uncle"
     r"|grandma|grandpa|grandmother|grandfather|niece|nephew|other|infant|teenager|lady|boy|girl|senior)"
 )
-_MANY = rf"(?:{_ONE}s|people|ppl|persons|children|men|women|babies|ladies|members|diners|couples?|pax|seats|grown ups|folks|guys)"
+_MANY = (
+    rf"(?:{_ONE}s|people|ppl|persons|children|men|women|babies|ladies|members"
+    r"|diners|couples?|pax|seats|grown ups|folks|guys)"
+)
 _GROUP = (
     rf"(?:(?:my |our |his |her |the )?\d{{1,3}}(?: more| other| little| small| young| of my)? (?:{_MANY}|{_ONE})"
     rf"|(?:my|our|his|her|a|an) (?:best |little |young )?(?:parents|{_ONE}|couple(?! of))|me|myself|i)"
@@ -37,7 +40,8 @@ _PARTY_OF = re.compile(
     r"|we(?: are|re| have| will be)|there(?: are|s| is| will be|ll be)|seats?|us|fit)(?: now| only| just)?$"
 )
 _ALONE = Pattern(
-    r"(?:just|only)(?: for| be| going to be)? (?:me|myself)(?! and| plus| with)|(?:by|table for) myself|on my own|alone|solo"
+    r"(?:just|only)(?: for| be| going to be)? (?:me|myself)(?! and| plus| with)|(?:by|table for) myself|on my own"
+    r"|alone|solo"
 )
 
 

@@ -23,7 +23,8 @@ class TextKind(Kind):
         label = first + "".join(f"(?: {word})?" for word in rest)
         return Pattern(
             rf"(?:(?:change|make|set|update) )(?:the|my|our) {label}s?(?: to(?: be)?)?"
-            rf"|(?:(?:the|my|our) (?:\w+ )?|(?<=^.)|(?<=^.no.)|(?<=,)){label}s? (?:is|are|will be|would be|should be)(?: actually| really)?"
+            rf"|(?:(?:the|my|our) (?:\w+ )?|(?<=^.)|(?<=^.no.)|(?<=,)){label}s? (?:is|are|will be|would be"
+            r"|should be)(?: actually| really)?"
         )
 
     def find(self, speech: Speech, context: Context) -> Iterator[Mention]:

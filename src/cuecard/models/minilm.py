@@ -76,7 +76,8 @@ def _from_hub(name: str) -> str:
         return str(hf_hub_download(REPOSITORY, name))
     except Exception as error:
         raise EncoderError(
-            f"Intents and answers need a 23 MB sentence encoder, which could not be downloaded ({type(error).__name__}). "
+            "Intents and answers need a 23 MB sentence encoder, which could not be downloaded "
+            f"({type(error).__name__}). "
             f"Connect once, or copy {' and '.join(FILES)} from huggingface.co/{REPOSITORY} "
             "into a folder and set CUECARD_ENCODER to it."
         ) from error

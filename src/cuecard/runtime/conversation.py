@@ -11,7 +11,6 @@ from pydantic import ValidationError
 from cuecard.engine import jobs
 from cuecard.engine.checkpoint import decode
 from cuecard.engine.events import Forked, HungUp, Opened, Resumed, Signalled
-from cuecard.engine.executor import BadSignal
 from cuecard.engine.scene import Scene
 from cuecard.engine.step import step
 from cuecard.engine.turn import HIDDEN
@@ -122,7 +121,7 @@ class Conversation:
                 follower.put_nowait(Reply.of(self._machine.scene(), "", prompted=False))
 
     async def signal(self, name: str, value: Any, *, wait_id: str | None = None) -> None:
-        """Answer a `call.wait_for`. With the `wait_id` from `agent.waits()`, it counts only for the values seen there."""
+        """Answer a `call.wait_for`. With an id from `agent.waits()`, only for the values seen there."""
         machine = self._machine
         await self._stored()
         # A commit can set off its webhook before the node has come to wait for it.
@@ -134,7 +133,7 @@ class Conversation:
             raise InputError(f"The caller has changed their request since the wait {wait_id}. Look at it again.")
         try:
             await machine.apply(Signalled(self._agent.now(), waits[-1].id, plain(value)))
-        except BadSignal as error:
+        except jobs.BadSignal as error:
             raise InputError(str(error)) from None
         await machine.publish()
 
@@ -217,7 +216,10 @@ class Conversation:
     async def _already(self, utterance: Utterance) -> Reply | None:
         stored = await self._agent.store.reply_to(self.id, utterance.id) if utterance.id else None
         if stored:
-            return Reply(**msgspec.json.decode(stored))
+            reply = Reply(**msgspec.json.decode(stored))
+            # The first try may have been cut off while its job ran.
+            cut_off = not reply.message and (self._machine.running or self._journal.unsaid)
+            return await self._reply(None, False) if cut_off else reply
         if self._machine.state.ended:
             return await self._reply(None, False)
         return None

@@ -156,7 +156,7 @@ class Machine:
         return not (question and question.kind == "job" and question.key in self.running and not self.state.holds)
 
     async def publish(self) -> None:
-        """Give unprompted words to whoever follows the conversation. With nobody there, they wait for the next reply."""
+        """Give unprompted words to the followers. With none, they wait for the next reply."""
         if self.followers and self.journal.unsaid:
             async with self.speaking:
                 if self.followers and self.journal.unsaid and self.has_something_to_say():

@@ -63,7 +63,7 @@ class SQLiteStore:
             raise StoreError(f"Cannot open the store {self.path}: {error}.") from error
 
     def _prepare(self) -> None:
-        query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         application, version, tables = self._db.execute(query).fetchone()
         if tables and application != APPLICATION:
             raise StoreError(f"{self.path} is another program's database. Give the store a file of its own.")
@@ -72,7 +72,8 @@ class SQLiteStore:
         if not tables:
             self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
         self._db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA busy_timeout = 0;"
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA busy_timeout "
+            "= 0;"
         )
 
     async def _do(self, work: Callable[[], T], *, durable: bool = False) -> T:

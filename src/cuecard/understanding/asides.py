@@ -30,13 +30,16 @@ def read_asides(
             # Naming the task under way adds nothing to what its fields heard.
             topic.command, topic.span = Repair("carry_on"), Span(0, 0)
         elif isinstance(start, Start) and (can_talk or heard.sheet.questions):
-            topic.command = replace(start, said=heard.speech.text)
+            private = any(value.field in heard.scene.graph.plan.sensitive for value in start.values)
+            topic.command = replace(start, said="" if private else heard.speech.text)
     finished = heard.scene.state.finished
     again = finished and not flow and heard.speech.has(_ONE_MORE) and len(heard.sheet.leftover()) <= 2
     if (
         again
         and finished
-        and (finished.commits or heard.speech.words[0] != "and") and finished.origin in heard.scene.graph.plan.flows and not any(t.score > 0.75 for t in topics.found)
+        and (finished.commits or heard.speech.words[0] != "and")
+        and finished.origin in heard.scene.graph.plan.flows
+        and not any(t.score > 0.75 for t in topics.found)
     ):
         topics.found = [Topic(start_of(heard, finished.origin, heard.whole)[0], heard.whole, 1)]
     for topic in topics.found:

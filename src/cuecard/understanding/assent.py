@@ -9,18 +9,27 @@ from .sheet import Sheet, Span
 
 _HARMLESS = phrase(r"no (?:problem|problems|worries|changes?|doubt)|why not|not a problem|cant wait|not bad|dont mind")
 _YES = phrase(
-    r"y+e+s+|yeah?|yah?|yep|yup|yeh|yas|aye|y|sure|ok|okay|okey|k|kk|alright|all right|correct|exactly|absolutely|definitely",
-    r"certainly|indeed|affirmative|confirm|confirmed|granted|assent|accept|nice|agreed?|approved?|proceed|of course|uh huh|mhm|mm hmm|true|deal",
-    r"perfect|smashing|grand|splendid|sweet|marvellous|great|excellent|wonderful|fantastic|awesome|brilliant|lovely|super|cool|terrific|ideal|fine|(?:thats|is) right|right(?! now| away)|(?<!im )(?<!am )good(?! morning| afternoon| evening| bye)",
-    r"please do|go (?:ahead|for it|on)|(?:do|book|reserve|schedule|send|place|submit) it(?! (?:at|on|for|in|with) )|lets do (?:it|that|this)|lock it in|sign me up",
-    r"(?:that|it|this|thatll|itll) (?:will |would |should |does |all )?(?:works?|do|suits?)|works for me|sounds like a plan|spot on|you bet",
-    r"(?:thats|that is) (?:it|the one|what i)|you(?:ve)? got (?:it|(?:all (?:of )?)?(?:that|it|everything) right)|(?<=^.)(?:it is|i do|i am|i have|i would|we do|we are|please)$",
+    r"y+e+s+|yeah?|yah?|yep|yup|yeh|yas|aye|y|sure|ok|okay|okey|k|kk|alright|all right|correct|exactly|absolutely"
+    r"|definitely",
+    r"certainly|indeed|affirmative|confirm|confirmed|granted|assent|accept|nice|agreed?|approved?|proceed|of course"
+    r"|uh huh|mhm|mm hmm|true|deal",
+    r"perfect|smashing|grand|splendid|sweet|marvellous|great|excellent|wonderful|fantastic|awesome|brilliant|lovely"
+    r"|super|cool|terrific|ideal|fine|(?:thats|is) right|right(?! now| away)"
+    r"|(?<!im )(?<!am )good(?! morning| afternoon| evening| bye)",
+    r"please do|go (?:ahead|for it|on)|(?:do|book|reserve|schedule|send|place|submit) it(?! (?:at|on|for|in|with) )"
+    r"|lets do (?:it|that|this)|lock it in|sign me up",
+    r"(?:that|it|this|thatll|itll) (?:will |would |should |does |all )?(?:works?|do|suits?)|works for me"
+    r"|sounds like a plan|spot on|you bet",
+    r"(?:thats|that is) (?:it|the one|what i)|you(?:ve)? got (?:it|(?:all (?:of )?)?(?:that|it|everything) right)"
+    r"|(?<=^.)(?:it is|i do|i am|i have|i would|we do|we are|please)$",
     r"si|oui|ja|sim|claro|vale|daccord|genau|haan",
 )
 _NO = phrase(
     r"no+|nope|nah|naw|negative|n$|nein|non|nao|nahi|wrong|incorrect|false|never(?! mind)",
-    r"(?:not|isnt|aint) (?:quite |really |at all |exactly )?(?:right|correct|it|good|ok|okay|fine|true|yet|now|today|really|quite|exactly|what i|this time|at all)",
-    r"(?:doesnt|does not|wont|will not|dont|do not) (?:really )?(?:work|suit|think so|book|do|want)|(?:absolutely|definitely|certainly|of course|afraid|rather|better) not",
+    r"(?:not|isnt|aint) (?:quite |really |at all |exactly )?(?:right|correct|it|good|ok|okay|fine|true|yet|now|today"
+    r"|really|quite|exactly|what i|this time|at all)",
+    r"(?:doesnt|does not|wont|will not|dont|do not) (?:really )?(?:work|suit|think so|book|do|want)"
+    r"|(?:absolutely|definitely|certainly|of course|afraid|rather|better) not",
     r"(?:dont|do not) \w+ (?:it|that|them)",
     r"(?<=^.)(?:i dont|i do not|im not|i am not|i havent|we dont|it isnt|dont)$",
 )
@@ -28,28 +37,38 @@ _THANKS = phrase(r"thanks|thank you")
 _PRICE = frozenset(map(stem, "much cost price fee pay charge insurance cover free".split()))
 # Beside a yes, any of these may be a change or a condition.
 _DOUBT = phrase(
-    r"but|however|though|although|except|unless|provided|providing|assuming|suppose|long as|depends?|depending|only|maybe|perhaps",
-    r"(?<!know )(?<!wondering )(?<!ask )(?<!me )(?<!and )(?<!out )(?<!see )if(?! (?:you (?:would|could|can|please|dont mind)|possible))",
-    r"actually|instead|rather|wait|hold|hang|sorry|change|switch|move|swap|reschedule|cancel|make (?:it|that)|prefer|different|another",
-    r"earlier|later|sooner|other|else|first|dr|before|after(?! that)|not|dont|cant|wont|never|no|probably|might|anyway|available(?! services)|whatever",
-    r"for (?:my|our|his|her|a|two|both)(?! reference| records)|(?:with|see) (?:a |the )?doctor|(?:how|what) about|are you sure|as if|yeah right",
+    r"but|however|though|although|except|unless|provided|providing|assuming|suppose|long as|depends?|depending|only"
+    r"|maybe|perhaps",
+    r"(?<!know )(?<!wondering )(?<!ask )(?<!me )(?<!and )(?<!out )(?<!see )if"
+    r"(?! (?:you (?:would|could|can|please|dont mind)|possible))",
+    r"actually|instead|rather|wait|hold|hang|sorry|change|switch|move|swap|reschedule|cancel|make (?:it|that)|prefer"
+    r"|different|another",
+    r"earlier|later|sooner|other|else|first|dr|before|after(?! that)|not|dont|cant|wont|never|no|probably|might"
+    r"|anyway|available(?! services)|whatever",
+    r"for (?:my|our|his|her|a|two|both)(?! reference| records)|(?:with|see) (?:a |the )?doctor|(?:how|what) about"
+    r"|are you sure|as if|yeah right",
 )
 _INFORMATION = frozenset(
     map(
         stem,
-        """address number phone telephone contact location located directions rating rated review confirmation receipt
-    reminder email text details information info name price cost website city digits specialty know tell park parking
-    reach find call offer provide services perform""".split(),
+        """
+    address number phone telephone contact location located directions rating rated review confirmation receipt
+    reminder email text details information info name price cost website city digits specialty know tell park
+    parking reach find call offer provide services perform
+    """.split(),
     )
 )
 _REQUESTS = ("can", "could", "may", "would", "will", "give", "get", "send", "text", "email")
 _AGREEABLE = frozenset(
     map(
         stem,
-        """all everything look seem really very totally quite much appointment booking reservation order time date
-    detail information info plan need want go see there then thing made correctly please kindly appreciate help sir maam
-    forward way also one say said like love nice think believe guess bye goodbye set make keep finally got what lot bunch
-    nicely ta cheers mate many all ll completely entirely permission instructed requested asked question guys book reserve schedule wanted sounds suit choice idea enough fit ahead happy glad pleased desire wish mean""".split(),
+        """
+    all everything look seem really very totally quite much appointment booking reservation order time date detail
+    information info plan need want go see there then thing made correctly please kindly appreciate help sir maam
+    forward way also one say said like love nice think believe guess bye goodbye set make keep finally got what lot
+    bunch nicely ta cheers mate many all ll completely entirely permission instructed requested asked question guys
+    book reserve schedule wanted sounds suit choice idea enough fit ahead happy glad pleased desire wish mean
+    """.split(),
     )
 )
 

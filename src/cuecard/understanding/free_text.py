@@ -11,11 +11,13 @@ from .sheet import Sheet
 from .situation import Situation
 
 _ASKS_THE_AGENT = phrase(
-    r"(?:how (?:much|long|many|soon)|what|when|where|who|why|how) (?:is|are|does|do|will|would|can) (?:this|it|that|you|your|all this)",
+    r"(?:how (?:much|long|many|soon)|what|when|where|who|why|how) (?:is|are|does|do|will|would|can) (?:this|it|that"
+    r"|you|your|all this)",
     r"(?:do|can|could|will|would|are) you",
 )
 _AFTERTHOUGHT = phrase(
-    r"(?:(?:oh|um|no|wait|sorry|hang on) )*(?:actually|sorry|wait|oh and|oh also|i meant|i forgot)(?: also| and| actually)?"
+    r"(?:(?:oh|um|no|wait|sorry|hang on) )*(?:actually|sorry|wait|oh and|oh also|i meant|i forgot)(?: also| and"
+    r"| actually)?"
 )
 _ADDS = phrase(r"too|as well|also|and")
 _NOTHING = phrase(r"(?:no )?(?:nothing|none|n a|na|no)(?: else| really| to add| thanks| thank you)*$")

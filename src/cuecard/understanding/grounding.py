@@ -9,9 +9,11 @@ from .phrases import is_filler
 
 _DATES = frozenset([*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight", "noon", "midnight", "pm"]) - {"may"}
 _CLAIMS = frozenset(
-    """booked confirmed cancelled canceled reserved scheduled rescheduled moved changed updated verified approved refunded
-    charged paid ordered placed sent submitted transferred covered guaranteed free discount available unavailable closed
-    open sold""".split()
+    """
+    booked confirmed cancelled canceled reserved scheduled rescheduled moved changed updated verified approved
+    refunded charged paid ordered placed sent submitted transferred covered guaranteed free discount available
+    unavailable closed open sold
+    """.split()
 )
 _NEGATIONS = frozenset(
     "no not nothing never cant cannot couldnt dont doesnt isnt wont havent nobody none unable".split()

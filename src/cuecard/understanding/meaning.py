@@ -47,7 +47,7 @@ class Meanings:
         self._examples = encoder.encode([normal(text) for group in groups.values() for text in group])
         self._starts = np.cumsum([0, *sizes[:-1]])
         self._intents = count = len(graph.plan.intents)
-        centres = np.add.reduceat(self._examples, self._starts) / np.array(sizes, np.float32)[:, None]
+        centres = (np.add.reduceat(self._examples, self._starts) / np.array(sizes)[:, None]).astype(np.float32)
         # Directions in which one intent's examples differ, such as wording and names, say little about intent.
         spread = (self._examples - np.repeat(centres, sizes, axis=0))[: sum(sizes[:count]) or 1] * bool(count)
         _, strengths, self._directions = np.linalg.svd(spread, full_matrices=False)

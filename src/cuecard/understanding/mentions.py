@@ -19,15 +19,18 @@ from .sheet import Sheet
 
 _REJECTS = re.compile(
     r"\b(?:not|instead of|rather than|except|other than|apart from|besides|without|any(?:\w+| \w+){0,2} but"
-    r"|(?:cant|cannot|can not|dont|do not|wont|couldnt|didnt) (?:say|do|make|come|want|need|have|like|go)(?: it| in)?|not (?:free|available|around)|busy)"
+    r"|(?:cant|cannot|can not|dont|do not|wont|couldnt|didnt) (?:say|do|make|come|want|need|have|like|go)(?: it| in)?"
+    r"|not (?:free|available|around)|busy)"
     r"(?: (?:on|at|for|in|the|an?|with|dr|doctor|before|after|until|till))*$"
 )
 _REJECTED = phrase(
-    r"(?:doesnt|does not|wont|will not|dont|isnt going to) (?:really )?(?:work|suit|do)|(?:is|s|are) (?:no good|not good|bad|out|wrong|too \w+)|isnt (?:good|right|possible)"
+    r"(?:doesnt|does not|wont|will not|dont|isnt going to) (?:really )?(?:work|suit|do)"
+    r"|(?:is|s|are) (?:no good|not good|bad|out|wrong|too \w+)|isnt (?:good|right|possible)"
 )
 _MOVES = phrase(r"change|changed|move|moved|switch|swap|push|shift|bump|reschedule|replace")
 _OTHERWISE = phrase(r"otherwise|or else|failing that|if (?:\w+ ){0,2}not")
 _SPANS = (DayKind, ClockKind, WhenKind)  # two of these are a start and an end
+NEARBY = 8  # claims on either side that can bear on one
 _RETRACTS = frozenset("no not wait sorry mean meant actually or rather instead make say".split())
 _LATER_END = frozenset(map(stem, "until till through out leave leaving return back end ending checkout to -".split()))
 _EARLIER_END = frozenset(map(stem, "from arrive arrival start begin checkin".split()))
@@ -75,7 +78,7 @@ def claims(sheet: Sheet, listeners: list[Listener], *, correcting: bool) -> list
     _mark_rejections(speech, won)
     for index, claim in enumerate(won):
         if len(claim.rivals) > 1:
-            _decide(speech, claim, won[:index], won[index + 1 :])
+            _decide(speech, claim, won[max(index - NEARBY, 0) : index], won[index + 1 : index + NEARBY])
     _mark_moves(speech, won)
     _drop_fallbacks(speech, won)
     return won
@@ -160,7 +163,11 @@ def _mark_rejections(speech: Speech, won: list[Claim]) -> None:
 def _drop_fallbacks(speech: Speech, won: list[Claim]) -> None:
     """In "Wednesday if she's in, otherwise Thursday", try Wednesday first."""
     for fallback in speech.find(_OTHERWISE):
-        first = {claim.rivals[0][0] for claim in won if claim.rivals and claim.end <= fallback.start and not claim.rivals[0][1].rejected}
+        first = {
+            claim.rivals[0][0]
+            for claim in won
+            if claim.rivals and claim.end <= fallback.start and not claim.rivals[0][1].rejected
+        }
         for claim in won:
             if claim.start >= fallback.end and claim.rivals and claim.rivals[0][0] in first:
                 claim.rivals = []
@@ -172,7 +179,7 @@ def _mark_moves(speech: Speech, won: list[Claim]) -> None:
     if move is None:
         return
     owners = [claim.rivals[0][0] for claim in won]
-    for claim in won:
+    for claim in won[: 2 * NEARBY]:
         listener, mention = claim.rivals[0]
         lead = speech.words[move.end : claim.start]
         if claim.start < move.end or "to" in lead or isinstance(listener.field.kind, TextKind):
@@ -210,7 +217,9 @@ def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Clai
     if choice is None and previous:
         first, mention = previous.rivals[0]
         retracted = not _RETRACTS.isdisjoint(speech.words[previous.end : claim.start]) or mention.rejected
-        named = is_named(speech, first, mention) or not cue_words(first.field).isdisjoint(speech.stems[previous.start : previous.end + 1])
+        named = is_named(speech, first, mention) or not cue_words(first.field).isdisjoint(
+            speech.stems[previous.start : previous.end + 1]
+        )
         moved = speech.has(_MOVES) and first.data is not None
         # Two dates are a stay, but two sums with nothing to tell them apart are one caller thinking aloud.
         if retracted or moved or not (named or isinstance(first.field.kind, _SPANS)):

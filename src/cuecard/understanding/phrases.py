@@ -9,28 +9,34 @@ def phrase(*alternatives: str) -> Pattern:
 
 
 _SOMEONE = (
-    r"(?:(?:a|an|the|your|some) )?(?:(?:real|live|actual|human) )*(?:person|human(?: being)?|agent|operator|receptionist"
+    r"(?:(?:a|an|the|your|some) )?(?:(?:real|live|actual|human) )*(?:person|human(?: being)?|agent|operator"
+    r"|receptionist"
     r"|representative|rep|someone|somebody|manager|supervisor|staff(?: member)?|member of staff|front desk|reception)"
 )
 # These mean the same wherever they stand.
 ANYWHERE = {
     "robot": phrase(
-        r"(?:are you|is this|is that|youre|am i (?:talking|speaking|chatting) (?:to|with)) (?:just |really |even )?(?:an? )?"
-        r"(?:real |live |actual )?(?:robot|bot|chatbot|ai|machine|computer|recording|human|person|real|automated)(?: being| system)?"
+        r"(?:are you|is this|is that|youre|am i (?:talking|speaking|chatting) (?:to|with)) (?:just |really "
+        r"|even )?(?:an? )?"
+        r"(?:real |live |actual )?(?:robot|bot|chatbot|ai|machine|computer|recording|human|person|real"
+        r"|automated)(?: being| system)?"
         r"(?: or (?:an? )?(?:real )?\w+)?",
         r"who am i (?:talking|speaking) (?:to|with)",
     ),
     "person": phrase(
         rf"(?:talk|speak|chat|talking|speaking) (?:to|with) {_SOMEONE}(?: else| real)?",
         rf"(?:(?:put|get|pass|connect|transfer|hand) me(?: through| over)?(?: to| with)?|give me) {_SOMEONE}",
-        r"(?:want|need|like|get|have) (?:an? )(?:(?:real|live|actual) (?:person|human|agent)|human|operator|representative)",
+        r"(?:want|need|like|get|have) (?:an? )(?:(?:real|live|actual) (?:person|human|agent)|human|operator"
+        r"|representative)",
         r"transfer me|put me through",
     ),
     "restart": phrase(
-        r"(?:start|begin) (?:all |it |this |that )?(?:over|again|from (?:scratch|the (?:top|start|beginning)))(?: again)?"
+        r"(?:start|begin) (?:all |it |this |that )?(?:over|again"
+        r"|from (?:scratch|the (?:top|start|beginning)))(?: again)?"
     ),
     "why": phrase(
-        r"why (?:do|would|did) (?:you|u|i) (?:even )?(?:need|want|have|ask)(?: to (?:know|have|give you|tell you))?(?: (?:my|the|a) \w+(?: of birth| number| address)?)?",
+        r"why (?:do|would|did) (?:you|u|i) (?:even )?(?:need|want|have"
+        r"|ask)(?: to (?:know|have|give you|tell you))?(?: (?:my|the|a) \w+(?: of birth| number| address)?)?",
         r"why (?:are you asking|is (?:that|this|it) (?:needed|necessary|important))(?: me)?(?: for)?(?: my \w+)?",
         r"what do you (?:need|want) (?:that|it|this|my \w+(?: \w+){0,2}) for|whats (?:that|this|it) for",
     ),
@@ -38,52 +44,70 @@ ANYWHERE = {
 # These count only when nothing else of substance is said: "never mind, make it Friday" is a correction.
 ALONE = {
     "hold": phrase(
-        r"(?:hold|hang) on(?: an? (?:sec|second|minute|moment))?|bear with me|wait(?: an? (?:sec|second|minute|moment))?|brb",
+        r"(?:hold|hang) on(?: an? (?:sec|second|minute|moment))?|bear with me"
+        r"|wait(?: an? (?:sec|second|minute|moment))?|brb",
         r"good question",
         r"(?:just an?|one|give me (?:an?|one|two)|gimme an?) (?:sec|second|minute|min|moment|mo|tick)s?",
-        r"(?:let me|lemme|i need to|i have to|ill) (?:just |quickly |go |go and )?(?:check|look|see|think|grab|find|ask|get)"
-        r"(?: (?:at |up |with |for |about )?(?:my \w+|it|that|a pen|the (?:calendar|diary))(?: up)?)?(?! an? )(?: real quick| quickly| first)?",
+        r"(?:let me|lemme|i need to|i have to|ill) (?:just |quickly |go |go and )?(?:check|look|see|think|grab|find"
+        r"|ask|get)"
+        r"(?: (?:at |up |with |for |about )?(?:my \w+|it|that|a pen|the (?:calendar|diary))(?: up)?)?(?! an? )"
+        r"(?: real quick| quickly| first)?",
     ),
     "not_yet": phrase(
         r"not (?:just )?(?:yet|now|right now)(?: \w+){0,12}|i (?:need|want|have) to (?:think|talk|ask)(?: \w+){0,8}"
     ),
     "repeat": phrase(
         r"(?:sorry )?what (?:day|date|time)(?: of the week)? (?:is|was) that(?: again)?",
-        r"(?:say|repeat|read) (?:that|it|those|them|this|the \w+|all that)(?: back)?(?: again| one more time)?|repeat(?: yourself)?",
-        r"say again|come again|(?:i beg your )?pardon(?: me)?|excuse me|huh|one more time|what (?:was that|did you (?:just )?say)(?: again)?",
+        r"(?:say|repeat|read) (?:that|it|those|them|this|the \w+|all that)(?: back)?(?: again| one more time)?"
+        r"|repeat(?: yourself)?",
+        r"say again|come again|(?:i beg your )?pardon(?: me)?|excuse me|huh|one more time"
+        r"|what (?:was that|did you (?:just )?say)(?: again)?",
         r"(?:didnt|did not|couldnt|cant|dont|do not) (?:quite )?(?:catch|hear|get|understand)(?: that| you| it)?",
-        r"i missed that|what (?:were|was) (?:the|those|my) (?:options|choices|times|question)(?: again)?|where were we|you broke up",
+        r"i missed that|what (?:were|was) (?:the|those|my) (?:options|choices|times|question)(?: again)?"
+        r"|where were we|you broke up",
         r"(?<=^.)(?:(?:im |oh )?sorry|what|eh|again|sorry what|wait what)$",
     ),
     "dont_know": phrase(
-        r"(?:dont|do not) (?:really |actually )?(?:know|remember|recall)|(?:not|never) (?:really |too |quite )?sure|no (?:idea|clue)",
-        r"dunno|idk|unsure|cant (?:remember|recall|say)|i forgot|i forget|(?:dont|do not) have (?:one|it|that|any|an? \w+)",
+        r"(?:dont|do not) (?:really |actually )?(?:know|remember|recall)|(?:not|never) (?:really |too |quite )?sure"
+        r"|no (?:idea|clue)",
+        r"dunno|idk|unsure|cant (?:remember|recall|say)|i forgot|i forget"
+        r"|(?:dont|do not) have (?:one|it|that|any|an? \w+)",
         r"(?:rather|prefer) not(?: to)?(?: say)?|skip(?: that| it| this)?(?: one| question)?|pass|havent decided",
     ),
     "never_mind": phrase(
         r"never mind|nevermind",
-        r"nvm|(?:leave|keep) (?:it|that)(?: as (?:it )?(?:is|was)| the same| alone)?|(?:scratch|strike|undo|ignore) that",
+        r"nvm|(?:leave|keep) (?:it|that)(?: as (?:it )?(?:is|was)| the same| alone)?"
+        r"|(?:scratch|strike|undo|ignore) that",
     ),
     "cancel": phrase(
-        r"forget (?:about )?(?:it|that|this|everything|the whole thing)|(?:cancel|stop|quit|abort)(?: that| this| it| everything)?",
-        r"dont bother|(?:ive )?changed? my mind|(?:dont|do not) (?:want|need) (?:it|this|that|to)(?: any more| anymore| after all)?",
+        r"forget (?:about )?(?:it|that|this|everything|the whole thing)"
+        r"|(?:cancel|stop|quit|abort)(?: that| this| it| everything)?",
+        r"dont bother|(?:ive )?changed? my mind"
+        r"|(?:dont|do not) (?:want|need) (?:it|this|that|to)(?: any more| anymore| after all)?",
     ),
     "goodbye": phrase(
-        r"(?:good |bye )?bye|goodbye|(?:got to|gotta|have to) (?:go|run)|have a (?:good|nice|great|lovely) (?:day|one|evening|weekend)|hang up|take care",
-        r"(?:ill|i will|let me) (?:just |(?:\w+ ){1,4}and )?(?:call|ring|phone) (?:you )?(?:back|again)(?: [\w:]+){0,4}",
+        r"(?:good |bye )?bye|goodbye|(?:got to|gotta|have to) (?:go|run)"
+        r"|have a (?:good|nice|great|lovely) (?:day|one|evening|weekend)|hang up|take care",
+        r"(?:ill|i will|let me) (?:just |(?:\w+ ){1,4}and )?(?:call|ring|phone) (?:you )?(?:back"
+        r"|again)(?: [\w:]+){0,4}",
     ),
     "that_is_all": phrase(
-        r"(?:thats|that is|that will be|thatll be|that was|that should be) (?:all|everything|it|the lot)(?: for (?:now|today))?(?: i need(?:ed)?)?",
+        r"(?:thats|that is|that will be|thatll be|that was|that should be) (?:all|everything|it"
+        r"|the lot)(?: for (?:now|today))?(?: i need(?:ed)?)?",
         r"(?:thatll|that will|that should) do(?: it)?|just (?:the|that|this) one|no more(?: \w+)?",
-        r"nothing(?: else| more)?|(?:im|i am|were|we are) (?:all )?(?:set|done|good|fine|ok|okay|finished)|all (?:set|done|good)|see (?:you|ya)(?: then| soon| later)?",
+        r"nothing(?: else| more)?|(?:im|i am|were|we are) (?:all )?(?:set|done|good|fine|ok|okay|finished)"
+        r"|all (?:set|done|good)|see (?:you|ya)(?: then| soon| later)?",
     ),
     "person": phrase(rf"(?<=^.)(?:just )?{_SOMEONE}(?: please| now)?$|customer (?:service|support)"),
     "help": phrase(
-        r"(?<=^.)help(?: me)?(?: please)?$|what (?:can you do|can you help(?: me)? with|are (?:the|my) (?:options|choices)|do you mean|can i say)",
-        r"like what|such as|what (?:kinds?|types?|sorts?|options|\w+s) (?:do you have|are there)|what (?:do you have|have you got)$|any suggestions",
+        r"(?<=^.)help(?: me)?(?: please)?$|what (?:can you do|can you help(?: me)? with"
+        r"|are (?:the|my) (?:options|choices)|do you mean|can i say)",
+        r"like what|such as|what (?:kinds?|types?|sorts?|options|\w+s) (?:do you have|are there)"
+        r"|what (?:do you have|have you got)$|any suggestions",
     ),
     "hello": phrase(
-        r"hello|hi|hey|hiya|good (?:morning|afternoon|evening)|(?:are )?you (?:still )?there|any(?:one|body) there|can you hear me|how are you(?: doing)?(?: today)?"
+        r"hello|hi|hey|hiya|good (?:morning|afternoon|evening)|(?:are )?you (?:still )?there|any(?:one|body) there"
+        r"|can you hear me|how are you(?: doing)?(?: today)?"
     ),
     "thanks": phrase(r"thank you|thanks|thx|cheers|ta|appreciate (?:it|that)"),
 }
@@ -99,28 +123,33 @@ REPAIR_EXAMPLES = {
 
 SIGN = phrase(
     r"actually|instead|rather|sorry|oops|wait|no|nope|nah|not|but|meant|mean|change|changed|switch|move|swap|correction|wrong",
-    r"mistake|misspoke|typo|make (?:it|that|this)|(?:how|what) about|what if|(?:can|could) (?:we|you|i) (?:do|make|try|have|get|come)|lets (?:do|say|try|go)",
+    r"mistake|misspoke|typo|make (?:it|that|this)|(?:how|what) about|what if"
+    r"|(?:can|could) (?:we|you|i) (?:do|make|try|have|get|come)|lets (?:do|say|try|go)",
     r"(?:should|needs to) be|second thoughts?|prefer|better|never mind|(?:scratch|strike) that|i said|after all",
 )
 ANOTHER = phrase(
-    r"another(?! (?:day|time|date))|one more|a second (?:one|\w+)|also|as well|additional|new (?:one|appointment|booking|order)"
+    r"another(?! (?:day|time|date))|one more|a second (?:one|\w+)|also|as well|additional"
+    r"|new (?:one|appointment|booking|order)"
 )
 WANTS_CHANGE = phrase(
-    r"change|different|another|other|wrong|incorrect|fix|correct the|update|(?:not|isnt) (?:right|correct|my)|misspelled|switch"
+    r"change|different|another|other|wrong|incorrect|fix|correct the|update|(?:not|isnt) (?:right|correct|my)"
+    r"|misspelled|switch"
 )
 NEGATION = frozenset("not cant cannot dont doesnt wont isnt never unless except".split())
 WEIGHTY = NEGATION | {"open", "opens"}  # never filler, whatever their stem
 
 _EVERYDAY = """
-    able absolutely ahead appointment appt appreciate arrange arrive attend availability available awesome believe book
-    booked brilliant call care certainly change chance check choice come confirm convenient cool correct course date day
-    definitely dear do done earliest else everything exactly excellent fantastic fit free give glad guess happy help hope
-    hoping ideal interested keep kindly know later look lot love lovely make mean meant mind month morning afternoon evening
-    much name nice okey one opening option order pick place plan prefer preferred put realize request reservation reserve
-    said say schedule see session set shall slot sometime spot start super suppose take tell thing think thought time total
-    try type use visit wanna wanted way wish wonder wonderful wow yea ya nah oops wait whoops move switch meet meeting
-    lunch dinner night space room group size may mistake listed accommodate seat seating number find likely idea
-    guys probably oof hoping pop sort pretty together urgently immediately shoot continue apologies terribly anytime anyways gotta id lemme mhm kind sort pm am table party under myself made currently already new there
+    able absolutely ahead appointment appt appreciate arrange arrive attend availability available awesome believe
+    book booked brilliant call care certainly change chance check choice come confirm convenient cool correct course
+    date day definitely dear do done earliest else everything exactly excellent fantastic fit free give glad guess
+    happy help hope hoping ideal interested keep kindly know later look lot love lovely make mean meant mind month
+    morning afternoon evening much name nice okey one opening option order pick place plan prefer preferred put
+    realize request reservation reserve said say schedule see session set shall slot sometime spot start super
+    suppose take tell thing think thought time total try type use visit wanna wanted way wish wonder wonderful wow
+    yea ya nah oops wait whoops move switch meet meeting lunch dinner night space room group size may mistake listed
+    accommodate seat seating number find likely idea guys probably oof hoping pop sort pretty together urgently
+    immediately shoot continue apologies terribly anytime anyways gotta id lemme mhm kind sort pm am table party
+    under myself made currently already new there
     """
 _FILLER = frozenset(map(stem, [*GLUE, *_EVERYDAY.split(), "#", "@", "&"]))
 

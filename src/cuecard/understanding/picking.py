@@ -21,18 +21,23 @@ from .sheet import Sheet, Span
 from .situation import Situation
 
 _PLACE = Pattern(
-    r"(?:(?P<nth>\d)(?:st|nd|rd|th)|(?P<end>last|final|middle|former|latter))(?: (?:1|option|choice|slot))?(?! (?:name|thing|week|available|of [^t]))"
+    r"(?:(?P<nth>\d)(?:st|nd|rd|th)|(?P<end>last|final|middle|former|latter))(?: (?:1|option|choice|slot))?"
+    r"(?! (?:name|thing|week|available|of [^t]))"
     r"|(?:number|option|choice) (?P<number>\d)"
 )
 _ORDER = phrase(
-    r"as (?:late|early) as (?:you can|possible)|(?:the )?(?P<most>earliest|soonest|latest)|(?:the (?P<the>earlier|sooner|later|early|late)|(?P<one>earlier|later)(?= one))"
+    r"as (?:late|early) as (?:you can|possible)|(?:the )?(?P<most>earliest|soonest|latest)"
+    r"|(?:the (?P<the>earlier|sooner|later|early|late)|(?P<one>earlier|later)(?= one))"
 )
 _ANY = phrase(
-    r"(?:any|either)(?: one| of (?:them|those|these))?(?! (?:other|day|time|chance|\w+ (?:on|in|at)))|whichever|whatever|(?:dont|doesnt) (?:mind|care|matter)|you (?:pick|choose)|surprise me"
+    r"(?:any|either)(?: one| of (?:them|those|these))?(?! (?:other|day|time|chance|\w+ (?:on|in|at)))|whichever"
+    r"|whatever|(?:dont|doesnt) (?:mind|care|matter)|you (?:pick|choose)|surprise me"
 )
 _NONE = phrase(
-    r"(?:none|neither)(?: of (?:them|those|these|that))?(?: (?:works?|suits?))?|(?:those|they|these) (?:dont|wont|do not) (?:work|suit)",
-    r"(?:cant|cannot) (?:do|make) (?:any|either|those|them)(?: of (?:them|those|these))?|not (?:those|them|any of those)",
+    r"(?:none|neither)(?: of (?:them|those|these|that))?(?: (?:works?|suits?))?"
+    r"|(?:those|they|these) (?:dont|wont|do not) (?:work|suit)",
+    r"(?:cant|cannot) (?:do|make) (?:any|either|those|them)(?: of (?:them|those|these))?"
+    r"|not (?:those|them|any of those)",
 )
 _MORE = phrase(
     r"(?:what|anything|something) else|(?:any )?others?(?: options| times| ones)?(?! one| day)|more(?: options| times)?"

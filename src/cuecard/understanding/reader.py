@@ -26,7 +26,9 @@ LONGEST = 2000  # characters in one utterance
 MOST_ALTERNATIVES = 5
 GUESSES = (Repair("unknown"), Repair("question"), Repair("missed_part"))  # what a model's reading may replace
 _STRINGS = phrase(r"if(?! you| possible| that| she| he)|unless|except|provided|as long as|with(?! my| the| that)|half")
-_PLAIN = frozenset("yes yeah yep no nope ok okay sure please thanks thank you thats that is right perfect great fine".split())
+_PLAIN = frozenset(
+    "yes yeah yep no nope ok okay sure please thanks thank you thats that is right perfect great fine".split()
+)
 _BYGONE = phrase(r"yesterdays?|last night|ago|visited")
 
 

@@ -1,4 +1,4 @@
-"""Which task some words ask for. The encoder's likeness is one piece of evidence; the flows' words and fields are more."""
+"""Which task some words ask for. The evidence is the encoder's likeness, and each flow's own words and fields."""
 
 import re
 from collections import Counter
@@ -26,8 +26,10 @@ ITS_VERB = 0.16  # the word that names the task: "cancel"
 ITS_CHOICE = 0.24  # one of its choices: "a cleaning"
 EXPLAINED = 0.2  # it gives values, and the flow accounts for every word
 FIRST = 0.12
-_REFUSES = re.compile(r"\b(?:dont|not|never|rather than|instead of)(?: (?:want|need|trying|looking|wish|to|a|an|actually|really))*$")
-_INSTEAD = phrase(r"instead|rather|(?<=^.)no|dont|just want|i meant")
+_REFUSES = re.compile(
+    r"\b(?:dont|not|never|rather than|instead of)(?: (?:want|need|trying|looking|wish|to|a|an|actually|really))*$"
+)
+_INSTEAD = phrase(r"instead|rather than|id rather|(?<=^.)no (?:\w+ ){1,8}it|i meant")
 
 
 @dataclass
@@ -123,8 +125,10 @@ def start_of(heard: Situation, entry: str, span: Span) -> tuple[Start, list[Foun
     listeners = scene.listeners_for(entry)
     found = read_values(own, listeners, open_to_change=True) if listeners else []
     values = [replace(one.command, correction=False) for one in found if isinstance(one.command, Set)]
-    # "Can I leave a message?" is not yet the message.
-    said = speech.quote(*span) if span.end - span.start > 7 or own.leftover(*span) or heard.sheet.inquires(span) else ""
+    secret = {i for one in found if one.listener.field.declared.sensitive for where in one.spans for i in range(*where)}
+    said = own.text(span, without=secret) if secret else speech.quote(*span)
+    if span.end - span.start <= 7 and not own.leftover(*span) and not own.inquires(span):
+        said = ""  # "Can I leave a message?" is not yet the message.
     values += [
         Set(one.field.name, said, said)
         for one in listeners

@@ -49,18 +49,14 @@ def next_round(heard: Situation) -> list[Command]:
 def one_at_a_time(heard: Situation) -> list[Command]:
     """In "a large ham and a small olive", take the first and leave the second to be asked for."""
     node, speech = heard.scene.node, heard.speech
-    for match in speech.find(_NEXT_ITEM) if node and node.to else ():
+    joints = speech.find(_NEXT_ITEM)[:3] if node and node.to else []
+    for match in joints if joints and node and heard.scene.graph.plan.loops(node.name) else ():
         sides = []
         for blocked in (Span(match.start, len(speech)), Span(0, match.end)):
             (side := Sheet(speech)).mark(*blocked)
             sides.append({one.listener for one in read_values(side, heard.listeners, open_to_change=True)})
-        both = sides[0] & sides[1]
         counted = speech.words[match.start] == "one"
-        if (
-            node
-            and heard.scene.graph.plan.loops(node.name)
-            and any(counted or isinstance(one.field.kind, ChoiceKind) for one in both)
-        ):
+        if any(counted or isinstance(one.field.kind, ChoiceKind) for one in sides[0] & sides[1]):
             heard.sheet.mark(match.start, len(speech))
             return [Repair("one_at_a_time")]
     return []

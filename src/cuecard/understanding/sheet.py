@@ -11,14 +11,19 @@ from cuecard.kinds import Speech
 from .phrases import SIGN, WEIGHTY, is_filler, phrase
 
 _ASKS = phrase(
-    r"(?<!is )(?<!thats )(?<!know )(?<!exactly )(?<!just )(?:whats?|wheres?|hows?|why|whos?|which|whens?)(?! about| not| if| i | we | a | im )",
-    r"(?<!that )(?<!it )(?<!this )(?<!i )(?<!name )(?<!everything )(?:is|are|does|do|did|will|would|can|could|may|should|have|has)"
+    r"(?<!is )(?<!thats )(?<!know )(?<!exactly )(?<!just )(?:whats?|wheres?|hows?|why|whos?|which|whens?)(?! about"
+    r"| not| if| i | we | a | im )",
+    r"(?<!that )(?<!it )(?<!this )(?<!i )(?<!name )(?<!everything )(?:is|are|does|do|did|will|would|can|could|may"
+    r"|should|have|has)"
     r" (?:you|u|they|i|we|he|she|it|that|there|this|the|their|his|her|your|my)(?! (?:is|will|would|works|sounds))",
-    r"(?:tell|give|get|find|send|text|email|remind) me|let me know|(?:to know|wondering|to ask|curious|a question|some questions)",
-    r"(?:need|want|like) (?:is )?(?:their|his|her|your|the) (?:address|phone|number|contact|location|rating|directions)",
+    r"(?:tell|give|get|find|send|text|email|remind) me|let me know"
+    r"|(?:to know|wondering|to ask|curious|a question|some questions)",
+    r"(?:need|want|like) (?:is )?(?:their|his|her|your|the) (?:address|phone|number|contact|location|rating"
+    r"|directions)",
 )
 _JOINER = phrase(
-    r"(?:and (?:then|also)|and|also|then|plus|after that|but first)(?= (?:i|id|im|can|could|to|please|also|book|cancel|move"
+    r"(?:and (?:then|also)|and|also|then|plus|after that"
+    r"|but first)(?= (?:i|id|im|can|could|to|please|also|book|cancel|move"
     r"|change|reschedule|order|make|get|check|pay|add|ask|what|where|how|do)\b)"
 )
 

@@ -115,7 +115,9 @@ def _task(heard: Situation, requests: list[Request], span: Span) -> Topic | None
         return None
     best, flow = requests[0], heard.scene.state.flow
     least = OVER_FREE_TEXT if heard.free_text else INTERRUPTS if flow else OPENS
-    asked_so = any(example.lower().startswith(("wh", "how")) for example in heard.scene.graph.nodes[best.start.node].intent)
+    asked_so = any(
+        example.lower().startswith(("wh", "how")) for example in heard.scene.graph.nodes[best.start.node].intent
+    )
     if not flow and heard.scene.graph.answers and heard.sheet.inquires(span) and not asked_so:
         least = SURE
     if flow and best.named and heard.sheet.signals_change and not heard.free_text:

@@ -136,7 +136,12 @@ def cancel(call: Call) -> Action:
 
 @graph.node(
     title="hear when your appointment is",
-    intent=["When is my appointment?", "What time am I down for?", "I'm calling to confirm my appointment", "I can't remember when I'm supposed to come in"],
+    intent=[
+        "When is my appointment?",
+        "What time am I down for?",
+        "I'm calling to confirm my appointment",
+        "I can't remember when I'm supposed to come in",
+    ],
     to=["verify"],
 )
 def remind(call: Call) -> Action:
@@ -225,7 +230,8 @@ def plan(family: Rearranging, call: Call) -> Action:
     title="ask about insurance",
     intent=[
         "Do you take my insurance?",
-        "Are you in network for my PPO?", "Do you accept Acorn Dental or Harbor Mutual?",
+        "Are you in network for my PPO?",
+        "Do you accept Acorn Dental or Harbor Mutual?",
         "Is a filling covered by my dental plan?",
         "Which insurers do you accept?",
     ],
@@ -249,7 +255,8 @@ def insurance(asking: Request, call: Call) -> Action:
         "Can I leave a message?",
         "I'm running late, please let them know",
         "I'll be ten minutes late for my appointment",
-        "Ask someone to call me back", "Could you let the dentist know something?",
+        "Ask someone to call me back",
+        "Could you let the dentist know something?",
     ],
     to=["take_message"],
 )

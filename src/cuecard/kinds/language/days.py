@@ -67,7 +67,9 @@ _SIGNS = {
     "month": re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"),
     "weekday": re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)"),
     "number": re.compile(r"\d"),
-    "word": re.compile(r"day|tom|ton|week|month|night|this|soon|asap|earl|avail|when|next|away|quick|1st|christ|year|valen|hallo"),
+    "word": re.compile(
+        r"day|tom|ton|week|month|night|this|soon|asap|earl|avail|when|next|away|quick|1st|christ|year|valen|hallo"
+    ),
 }
 _LEADS_TO = re.compile(r"\b(?:to|until|till|through|thru|and|out|leaving|leave|returning|back)(?: on| the)*$|-$")
 _COUNTED = re.compile(
@@ -233,8 +235,10 @@ def _day_then_digits(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
 
 
 @rule(
-    "weekday", rf"(?:(?P<which>this coming|this|next|coming|last|following|upcoming)~(?:weeks? (?:on )?)?)?{WEEKDAY}"
-    r"(?: (?:of |in )?(?:the )?(?P<week>this|next|last|following)~week| (?P<after>after next))?")
+    "weekday",
+    rf"(?:(?P<which>this coming|this|next|coming|last|following|upcoming)~(?:weeks? (?:on )?)?)?{WEEKDAY}"
+    r"(?: (?:of |in )?(?:the )?(?P<week>this|next|last|following)~week| (?P<after>after next))?",
+)
 def _weekday(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     today, weekday = outlook.today, _weekday_number(match["weekday"])
     which = match["week"] or match["which"]
@@ -272,7 +276,10 @@ def _relative_to_the_last(match: Match, speech: Speech, outlook: Outlook) -> Mea
 
 @rule("word", rf"(?:{WEEKDAY} )?(?:in|after) (?:about |exactly )?{COUNT}(?: time)?(?: from (?:now|today))?")
 @rule(
-    "word", rf"(?:in )?{COUNT} (?:(?P<ago>ago)|time|later|(?:(?:from|after|on) |(?<=week.))(?:this |next )?(?P<base>now|today|tomorrow|{ANY_WEEKDAY}))")
+    "word",
+    rf"(?:in )?{COUNT} (?:(?P<ago>ago)|time|later"
+    rf"|(?:(?:from|after|on) |(?<=week.))(?:this |next )?(?P<base>now|today|tomorrow|{ANY_WEEKDAY}))",
+)
 def _counted(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     base = outlook.today
     if match["base"] == "tomorrow":
@@ -310,7 +317,10 @@ PART = r"(?:(?P<part>early|start|beginning|mid|middle|later?|end) (?:of |in )?)?
 
 
 @rule(
-    "word", rf"(?:the )?{PART}(?:(?P<which>this|next|the following|the) (?P<unit>weekend|week|month)(?P<after> after(?: next)?)?)")
+    "word",
+    rf"(?:the )?{PART}(?:(?P<which>this|next|the following|the) (?P<unit>weekend|week"
+    r"|month)(?P<after> after(?: next)?)?)",
+)
 def _period(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if outlook.past or (
         match["which"] == "the" and not (match["part"] or match["after"] or match["unit"] == "weekend")
@@ -329,7 +339,10 @@ def _period(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
 
 
 @rule(
-    "month", rf"(?:in|during|for|sometime|(?P<part>early|start|beginning|mid|middle|late|end)(?: of| in)?) {MONTH}(?! (?:the )?\d)")
+    "month",
+    rf"(?:in|during|for|sometime|(?P<part>early|start|beginning|mid|middle|late|end)(?: of| in)?) {MONTH}"
+    r"(?! (?:the )?\d)",
+)
 def _month_alone(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     ahead = (_month(match["month"]) - outlook.today.month) % 12
     if outlook.past or (speech.at(match.start) == "for" and match["month"] in ("april", "may", "june", "jan")):
@@ -338,9 +351,11 @@ def _month_alone(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
 
 
 @rule(
-    "word", r"asap|as (?:soon|early|quickly) as (?:possible|you can|i can)|(?:the )?(?:soonest|earliest)(?: possible)?"
+    "word",
+    r"asap|as (?:soon|early|quickly) as (?:possible|you can|i can)|(?:the )?(?:soonest|earliest)(?: possible)?"
     r"|(?:the |your )?(?:1st|next) (?:available|opening|free)|right away|whenever|any day|anyday"
-    r"|(?:in |within )?the next (?P<count>few|couple(?: of)?|\d\d?) (?P<unit>day|week)s")
+    r"|(?:in |within )?the next (?P<count>few|couple(?: of)?|\d\d?) (?P<unit>day|week)s",
+)
 def _soon(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     days = 14
     if match["count"]:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -119,7 +118,10 @@ class Speech:
 
     def find(self, pattern: Pattern) -> list[Match]:
         line, starts = self._views[pattern.figures]
-        return [Match(bisect_left(starts, one.start()), bisect_left(starts, one.end()), one) for one in pattern.regex.finditer(line)]
+        return [
+            Match(bisect_left(starts, one.start()), bisect_left(starts, one.end()), one)
+            for one in pattern.regex.finditer(line)
+        ]
 
     def has(self, pattern: Pattern) -> bool:
         return pattern.regex.search(self._views[pattern.figures][0]) is not None

@@ -26,13 +26,16 @@ DIGIT_SOUNDS = {
 }
 LETTER_SOUNDS = {
     sound: letters
-    for entry in """a:ay,eh,hey b:be,bee c:see,sea d:dee,day e:ee,he f:eff,if g:gee
-    h:aitch,haitch,age,hitch,hatch,page,heat,heights i:eye,aye,hi j:jay k:kay,ok,okay l:el,ell,al,hell,all m:em,am,um
-    n:en,and,an,in,+ o:oh,owe p:pee,pea q:queue,cue,cube,cute r:are,ar,our,or s:ess,es,as,yes,is,its t:tee,tea
-    u:you,view v:vee x:ex,ax y:why z:zed,zee,said,dead,that,zag ez:easy ng:angie le:ellie kt:katie rt:artie lg:algae""".split()
+    for entry in """
+    a:ay,eh,hey b:be,bee c:see,sea d:dee,day e:ee,he f:eff,if g:gee h:aitch,haitch,age,hitch,hatch,page,heat,heights
+    i:eye,aye,hi j:jay k:kay,ok,okay l:el,ell,al,hell,all m:em,am,um n:en,and,an,in,+ o:oh,owe p:pee,pea
+    q:queue,cue,cube,cute r:are,ar,our,or s:ess,es,as,yes,is,its t:tee,tea u:you,view v:vee x:ex,ax y:why
+    z:zed,zee,said,dead,that,zag ez:easy ng:angie le:ellie kt:katie rt:artie lg:algae
+    """.split()
     for letters, sounds in [entry.split(":")]
     for sound in sounds.split(",")
 }
+LONGEST_RUN = 64  # letters
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
 
 
@@ -93,17 +96,26 @@ def digits_at(speech: Speech, index: int) -> tuple[str, int]:
     return digits, index
 
 
-def letters_at(speech: Speech, index: int) -> tuple[str, int]:
+def letters_at(speech: Speech, index: int, most: int = LONGEST_RUN) -> tuple[str, int]:
     """The word that is spelled out from `index`, and where it ends."""
     letters, word = "", speech.at(index)
-    if len(word) > 1 and word not in NATO and word not in REPEATS and speech.at(index + 1) not in ("for", "4", "as", "like"):
+    if (
+        len(word) > 1
+        and word not in NATO
+        and word not in REPEATS
+        and speech.at(index + 1) not in ("for", "4", "as", "like")
+    ):
         return letters, index
-    while index < len(speech):
+    while index < len(speech) and len(letters) < most:
         symbol = next((one for one in symbols_at(speech, index) if one.text.isalpha() and one.doubt < 0.5), None)
         if symbol is None or (symbol.text == "i" and speech.at(index + 1) in _AFTER_I):
             break
         letters, index = letters + symbol.text, symbol.end
     return letters, index
+
+
+def spells_at(speech: Speech, index: int) -> bool:
+    return len(letters_at(speech, index, 3)[0]) > 2
 
 
 _AFTER_I = ("need", "want", "would", "am", "have", "think", "was", "said", "mean")

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..kind import Context, Mention, Sure, without_overlaps
-from .lexicon import MONTHS, WEEKDAYS
+from .lexicon import MONTHS, WEEKDAYS, stem
 from .speech import Match, Pattern, Speech, is_pronoun
 
 Clock = tuple[dt.time, ...]  # every reading of a time: "at 7" is 07:00 or 19:00
@@ -57,7 +57,8 @@ DAY_PARTS = {
     }.items()
 }
 DAY_PART = Pattern(
-    rf"(?<!good )(?<!last )(?<!same )(?!(?<=^.)(?:morning|afternoon|evening) (?:i|im|id|its|um|can|could|this)\b)(?:in the )?(?P<part>{'|'.join(DAY_PARTS).replace('first', '1st')})s?"
+    r"(?<!good )(?<!last )(?<!same )(?!(?<=^.)(?:morning|afternoon|evening) (?:i|im|id|its|um|can|could|this)\b)"
+    rf"(?:in the )?(?P<part>{'|'.join(DAY_PARTS).replace('first', '1st')})s?"
 )
 
 _PERIOD = r"morning|afternoon|evening|night|tonight|noon"
@@ -76,7 +77,8 @@ _FROM_NOW = Pattern(
     r"(?P<lead>in )?(?:about )?(?P<count>\d{1,3}|an?|half an|a couple of) (?P<unit>hour|hr|minute|min)s?"
     r"(?P<half> and a half)?(?: (?P<tail>ago|from now))?"
 )
-_HINT = Pattern(rf"(?<!good )(?:{_PERIOD}|dinner|supper|lunch|lunchtime|breakfast)s?")
+_MEALS = {"dinner": "pm", "supper": "pm", "lunch": "noon", "lunchtime": "noon", "breakfast": "am"}
+_HINTS = {stem(word): _MEALS.get(word, word) for word in [*_PERIOD.split("|"), *_MEALS]}
 _LEADS = re.compile(r"\b(?:at|@|time is|time to|time for|time)(?: about| around| like| say| maybe)?$")
 _HINTS_AT = re.compile(r"\b(?:around|about|by|after|before|until|till|past|later than|earlier than|between|say)$")
 _DATES = {*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight"}
@@ -179,10 +181,12 @@ def _sureness(match: Match, speech: Speech, *, marked: bool) -> Sure | None:
 
 
 def _hint(speech: Speech, index: int) -> str:
-    """The part of the day that the sentence is about, as in "tomorrow evening, say 7"."""
-    hints = sorted(speech.find(_HINT), key=lambda hint: abs(hint.start - index))
-    said = hints[0].found[0].removesuffix("s") if hints else ""
-    return {"dinner": "pm", "supper": "pm", "lunch": "noon", "lunchtime": "noon", "breakfast": "am"}.get(said, said)
+    """The part of the day that the words nearby are about, as in "tomorrow evening, say 7"."""
+    nearby = range(max(index - 20, 0), min(index + 20, len(speech)))
+    hints = [
+        at for at in nearby if speech.stems[at] in _HINTS and speech.words[at] != "even" and speech.at(at - 1) != "good"
+    ]
+    return _HINTS[speech.stems[min(hints, key=lambda at: abs(at - index))]] if hints else ""
 
 
 def _readings(hour: int, minute: int, period: str) -> Clock:
