@@ -170,7 +170,8 @@ FILES = {
         "\ufeffOur FAQ;;\r\n;;\r\nID; Answer ;QUESTION\r\n1;Behind the café, for free.;Where do I "
         "park?\r\n;;\r\n2;From 8 to 6.;When are you open?\r\n"
     ),
-    "from-a-site.csv": 'q,a\n<b>Where do I park?</b>,"Behind the <i>caf&eacute;</i>, for free."\nWhen are you open?,From 8 to 6.',
+    "from-a-site.csv": 'q,a\n<b>Where do I park?</b>,"Behind the <i>caf&eacute;</i>, for free."\n'
+    "When are you open?,From 8 to 6.",
     "headless.tsv": "Where do I park?\tBehind the café, for free.\nWhen are you open?\tFrom 8 to 6.\n",
 }
 

@@ -62,6 +62,8 @@ class Terminal:
             except InputError as error:
                 self._note(str(error))
             await asyncio.sleep(0)  # lets the reply print before the next prompt
+            if self._last and self._last.ended:
+                break
 
     async def _typed(self) -> AsyncIterator[str]:
         from prompt_toolkit import PromptSession
@@ -130,4 +132,4 @@ class Terminal:
 
     def _print(self, text: Text) -> None:
         text.plain = _CONTROL.sub(" ", text.plain)  # A caller's escape codes stay text.
-        self._console.print(text, soft_wrap=True)
+        self._console.print(text, soft_wrap=not self._interactive)

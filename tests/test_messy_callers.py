@@ -1,0 +1,189 @@
+"""Things that callers say on the way to an answer, which must neither be lost nor be taken for something else."""
+
+import datetime as dt
+from typing import Literal, Self
+
+import pytest
+from pydantic import FutureDate, model_validator
+
+from cuecard import Ask, Call, Done, Fact, Form, Graph, Route
+from cuecard.examples import dentist
+from cuecard.kinds import Code, Email, Money, Name, Phone, When
+
+from support.forms import form_graph
+from support.practice import TO_READ_BACK, at, window
+
+OPEN = (When, Ask("When?", hours="08:00-18:00"))
+
+
+class Stay(Form):
+    check_in: FutureDate = Ask("What day do you arrive?")
+    check_out: FutureDate = Ask("What day do you leave?")
+    children: int = Ask("How many children?")
+
+    @model_validator(mode="after")
+    def in_order(self) -> Self:
+        if self.check_out <= self.check_in:
+            raise ValueError("You must leave after you arrive")
+        return self
+
+
+class Guest(Form):
+    room: str = Fact()
+    name: Name = Ask("What is your name?")
+
+
+@pytest.fixture
+def inn(chat):
+    graph, booked = Graph("Inn", locale="en-GB"), []
+
+    @graph.task(writes=True)
+    async def reserve(room: str, name: str) -> None:
+        booked.append((room, name))
+
+    @graph.node(start=True, to=["register"])
+    def stay(form: Stay, call: Call):
+        return Route("register", update={"room": call.choose(["the garden room", "the tower suite"])})
+
+    @graph.node
+    def register(guest: Guest, call: Call):
+        call.commit(reserve(guest.room, guest.name), confirm=f"{guest.name} in {guest.room}?")
+        return Done("Booked.")
+
+    say = chat(graph).say
+    say.booked = booked
+    return say
+
+
+TO_ROOMS = ("March 3rd to March 5th", "none")
+
+
+@pytest.mark.parametrize("words", ["from 3 to 5 March", "3rd-5th March", "March 3-5", "March 3 until the 5th"])
+def test_a_range_of_dates_shares_its_month(inn, words):
+    state = inn(words).state
+    assert (state["check_in"], state["check_out"]) == ("2027-03-03", "2027-03-05")
+
+
+@pytest.mark.parametrize("words", ["from 9 to 5", "9 till 5", "9-5"])
+def test_a_range_of_times(chat, words):
+    field = Ask("When?", hours="08:00-18:00")
+    state = chat(form_graph(start=(dt.time, field), end=(dt.time, field))).say(words).state
+    assert (state["start"], state["end"]) == ("09:00:00", "17:00:00")
+
+
+def test_a_departure_before_the_arrival_is_not_moved_to_next_year(inn):
+    assert "You must leave after you arrive." in inn("March 10th", "March 8th", "none").message
+
+
+def test_both_dates_can_move_one_at_a_time(inn):
+    state = inn(*TO_ROOMS, "actually we arrive on the 8th", "and we leave on the 10th").state
+    assert (state["check_in"], state["check_out"]) == ("2027-03-08", "2027-03-10")
+
+
+def test_the_question_of_which_date_stays_open_until_it_is_answered(inn):
+    assert "check in or the check out" in inn(*TO_ROOMS, "tower", "Ana Diaz", "make it the 4th", "flurble").message
+    assert inn("arrival").state["check_in"] == "2027-03-04"
+
+
+@pytest.mark.parametrize(("words", "children"), [("one, she's 4", 1), ("we have a 3 year old", None)])
+def test_an_age_is_not_a_count(inn, words, children):
+    assert inn(TO_ROOMS[0], words).state["children"] == children
+
+
+@pytest.mark.parametrize("words", ["how much is the tower suite?", "does the garden room have a bath"])
+def test_asking_about_an_option_does_not_pick_it(inn, words):
+    assert inn(*TO_ROOMS, words).state["room"] is None
+
+
+def test_an_earlier_nodes_choice_can_be_changed(inn):
+    assert inn(*TO_ROOMS, "garden", "Ana Diaz", "yes but the tower suite").message == "Ana Diaz in the tower suite?"
+    assert not inn.booked
+
+
+def test_a_condition_is_not_a_new_name(inn):
+    assert inn(*TO_ROOMS, "garden", "Ana Diaz", "yes if it's refundable").state["name"] == "Ana Diaz"
+    assert not inn.booked
+
+
+@pytest.mark.parametrize("words", ["lovely, smashing", "that'll do nicely", "grand, cheers", "thank you"])
+def test_other_ways_to_agree(say, calendar, words):
+    say(TO_READ_BACK, words)
+    assert len(calendar.bookings) == 1
+
+
+def test_not_yet_waits_without_booking(say, calendar):
+    assert "nothing has been done" in say(TO_READ_BACK, "not yet, I want to ask my wife first").message
+    assert not calendar.attempts
+
+
+@pytest.mark.parametrize(
+    ("words", "start", "end"),
+    [
+        ("Wednesday morning if she's in, otherwise Thursday", at(6, 8), at(6, 12)),
+        ("I work till 4 so tomorrow after that", at(5, 16), at(5, 18)),
+        ("a week tomorrow", at(12, 8), at(12, 18)),
+        ("Tuesday week, about half ten", at(12, 10, 30), at(12, 10, 30)),
+        ("the last week of January", at(25, 8), at(31, 18)),
+        ("Morning, I'd like Friday", at(8, 8), at(8, 18)),
+    ],
+)
+def test_roundabout_times(chat, words, start, end):
+    assert window(chat(form_graph(when=OPEN)).say(words)) == (start, end)
+
+
+@pytest.mark.parametrize(
+    ("lines", "name"),
+    [
+        (["Oliver Grant. I'm his wife Susan"], "Oliver Grant"),
+        (["katherine doyle", "sorry, it's catherine with a c"], "Catherine Doyle"),
+        (["Steven with a p h, Moore"], "Stephen Moore"),
+        (["Dr. Anil Mehta"], "Dr. Anil Mehta"),
+        (["can someone call me back"], None),
+    ],
+)
+def test_whose_name_it_is(chat, lines, name):
+    assert chat(form_graph(name=Name)).say(*lines).state["name"] == name
+
+
+@pytest.mark.parametrize("words", ["oops, gmail not gmial", "sorry it's gmail.com"])
+def test_part_of_an_address_can_be_mended(chat, words):
+    assert chat(form_graph(email=Email)).say("dana@gmial.com", words).state["email"] == "dana@gmail.com"
+
+
+def test_a_stray_number_does_not_reopen_a_phone_number(chat):
+    reply = chat(form_graph(phone=Phone, size=Literal["small", "large"])).say("212 555 0144", "no, the other 1")
+    assert reply.state["phone"] == "+12125550144" and "so far" not in reply.message
+
+
+def test_the_words_before_a_code_are_not_its_letters(chat):
+    graph = form_graph(reference=(Code, Ask("Reference?", pattern=r"[A-Z]{2}\d{4}")))
+    assert chat(graph).say("it is 1234").state["reference"] is None
+
+
+@pytest.mark.parametrize(
+    ("words", "state"),
+    [
+        ("between 20 and 25 thousand, say 25,000", ("25000", None)),
+        ("I earn 70,000 a year and I'd like 12,500", ("12500", "70000")),
+        ("my income is 45,000 since my raise, was 41", (None, "45000")),
+    ],
+)
+def test_two_sums_in_one_sentence(chat, words, state):
+    graph = form_graph(amount=(Money, Ask("How much?")), income=(Money, Ask("Your yearly income?", description="earn")))
+    heard = chat(graph).say(words).state
+    assert tuple(heard[name] and heard[name]["amount"] for name in ("amount", "income")) == state
+
+
+def test_ruling_a_choice_out_asks_about_the_rest(chat):
+    graph = form_graph(colour=Literal["red", "green", "blue"])
+    assert chat(graph).say("anything but red").message == "Do you mean green or blue?"
+
+
+def test_a_task_that_the_caller_refuses_is_not_started(chat):
+    assert chat(dentist.graph).say("I don't want to cancel anything").node != "verify"
+
+
+def test_a_birth_date_in_an_opening_stays_out_of_history(chat):
+    one = chat(dentist.graph, caller="+12125550123")
+    one.say("please cancel my appointment, I was born on March 14 1985")
+    assert "1985" not in repr(one.history())
