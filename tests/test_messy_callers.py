@@ -7,11 +7,11 @@ import pytest
 from pydantic import FutureDate, model_validator
 
 from cuecard import Ask, Call, Done, Fact, Form, Graph, Route
-from cuecard.examples import dentist
+from cuecard.examples import dentist, pizza
 from cuecard.kinds import Code, Email, Money, Name, Phone, When
 
 from support.forms import form_graph
-from support.practice import TO_READ_BACK, at, window
+from support.practice import TO_READ_BACK, at, practice, window
 
 OPEN = (When, Ask("When?", hours="08:00-18:00"))
 
@@ -105,7 +105,7 @@ def test_a_condition_is_not_a_new_name(inn):
     assert not inn.booked
 
 
-@pytest.mark.parametrize("words", ["lovely, smashing", "that'll do nicely", "grand, cheers", "thank you"])
+@pytest.mark.parametrize("words", ["lovely, smashing", "that'll do nicely", "grand, cheers"])
 def test_other_ways_to_agree(say, calendar, words):
     say(TO_READ_BACK, words)
     assert len(calendar.bookings) == 1
@@ -187,3 +187,115 @@ def test_a_birth_date_in_an_opening_stays_out_of_history(chat):
     one = chat(dentist.graph, caller="+12125550123")
     one.say("please cancel my appointment, I was born on March 14 1985")
     assert "1985" not in repr(one.history())
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["ok can I think about it"],
+        ["okay can I call you back"],
+        ["okay what was the time again"],
+        ["right, which doctor was that"],
+        ["ok so how much does it cost?"],
+        ["yes provided parking is free"],
+        ["yes?"],
+        ["thanks"],
+        ["hold on", "ok"],
+    ],
+)
+def test_clearing_the_throat_is_not_consent(say, calendar, lines):
+    assert "Shall I book it?" in say(TO_READ_BACK, *lines).message
+    assert not calendar.attempts
+    assert "You're booked." in say("yes").message
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "can we reschedule the cleaning to Friday at 2",
+        "can I reschedule my appointment",
+        "I'd like to change my appointment",
+        "I need a different appointment time",
+        "I got the day wrong for my appointment",
+        "I want to cancel my appointment",
+    ],
+)
+def test_asking_to_alter_a_booking_never_makes_a_second(say, calendar, words):
+    assert "already confirmed" in say(TO_READ_BACK, "yes", words).message
+    say("cleaning", "Friday at 2", "yes")
+    assert len(calendar.attempts) == 1
+
+
+@pytest.mark.parametrize(
+    "words", ["I want to cancel my appointment", "can I move my appointment", "I don't want an appointment"]
+)
+def test_a_request_that_the_agent_has_no_task_for_starts_no_booking(say, words):
+    assert say(words).node is None
+
+
+def test_never_mind_drops_an_amendment(chat, calendar):
+    chat(practice(calendar, amends=True)).say(TO_READ_BACK, "yes", "actually Friday", "no", "never mind", "yes")
+    assert not calendar.moves
+
+
+def test_never_mind_takes_back_the_change_just_made(say):
+    assert window(say(TO_READ_BACK, "make it Friday", "never mind"))[0] == at(5, 15)
+
+
+def test_a_list_edit_after_a_commit_goes_to_the_node_that_amends(chat):
+    class Extras(Form):
+        extras: list[Literal["breakfast", "spa", "parking"]] = Ask("Which extras?")
+
+    graph = Graph("Inn")
+
+    @graph.task(writes=True)
+    async def save(extras: list[str]) -> None: ...
+
+    def confirm(form: Extras, call: Call):
+        call.commit(save(form.extras), confirm=f"{form.extras}?")
+        return Done("Saved.")
+
+    graph.node(name="book", intent=["I want to book a room"])(confirm)
+    graph.node(name="change", amends="book")(confirm)
+    say = chat(graph).say
+    reply = say("book a room with breakfast and spa", "yes", "can you add parking to my room")
+    assert (reply.node, reply.state["extras"]) == ("change", ["breakfast", "spa", "parking"])
+    assert say("yes", "drop the spa").state["extras"] == ["breakfast", "parking"]
+
+
+@pytest.mark.parametrize(
+    "lines", [["add a small olive"], ["oh and also a small olive"], ["Al", "I'd like another pizza", "small olive"]]
+)
+def test_a_loop_can_be_entered_again(chat, lines):
+    basket = chat(pizza.graph).say("a large ham", "no", *lines).state["basket"]
+    assert basket == [{"size": "large", "toppings": ["ham"]}, {"size": "small", "toppings": ["olive"]}]
+
+
+@pytest.mark.parametrize(
+    ("lines", "start", "end"),
+    [
+        (["not before 2 on Friday"], at(8, 14), at(8, 18)),
+        (["Friday at 11 am pacific"], at(8, 14), at(8, 14)),
+        (["Friday at 2", "actually the same time next week"], at(15, 14), at(15, 14)),
+    ],
+)
+def test_bounds_zones_and_a_week_on(chat, lines, start, end):
+    assert window(chat(form_graph(when=OPEN)).say(*lines)) == (start, end)
+
+
+def test_a_relatives_name(say):
+    assert say("I need a cleaning for my son Pablo").state["name"] == "Pablo"
+    assert "Maria or Pablo" in say("start over", "my name is Maria and it's for my son Pablo").message
+
+
+def test_a_weekday_can_be_a_surname(say):
+    reply = say("I need a cleaning on Tuesday at 3", "Christian Friday")
+    assert (reply.state["name"], window(reply)[0]) == ("Christian Friday", at(5, 15))
+
+
+def test_a_model_validator_blames_only_a_field_that_it_looked_at(inn):
+    assert inn("March 10th", "March 8th", "none").next_field == "check_out"
+
+
+def test_the_field_that_is_said_to_be_right_is_not_reopened(say):
+    assert say(TO_READ_BACK, "no the name is right, the time is wrong").next_field == "when"

@@ -69,7 +69,7 @@ def _visit(turn: Turn, flow: Flow) -> Question | None:
     try:
         form = node.form.build(flow.data) if node.form else None
     except ValidationError as error:
-        if node.form and values.blame(turn, flow, error, node.form.asked):
+        if node.form and values.blame(turn, flow, error, node.form):
             return None
         problem = error.errors()[0]
         raise GraphError(
@@ -165,6 +165,8 @@ def _act(turn: Turn, flow: Flow, node: Node, action: Action, run: Run) -> None:
             flows.finish(turn, completed=True)
             for command in late:
                 values.hear(turn, command, flow)
+            if flow.regretted and not late:
+                values.too_late(turn, insists=False)
         case Transfer():
             turn.say(action.say or turn.text("transfer"))
             flows.end(turn, action.to)

@@ -78,6 +78,7 @@ class Flow(_Record):
     amended_entry: str | None = None
     hints: list[str] = []  # see Start.hints
     choice: "Question | None" = None  # the last one made, which the caller may yet change
+    regretted: bool = False  # the caller tried to call it off while its commit ran
     hops: int = 0  # routes since the caller last spoke
     failures: int = 0
 
@@ -124,6 +125,7 @@ class Question(_Record):
     then: list[Command] = []  # what each option means; for an offer, what yes and no mean
     picked: int | None = None  # the option that a read-back is about
     consent: str | None = None
+    paused: bool = False  # the caller asked for a moment, and it has not been asked since
     aside: bool = False  # asked over the graph's own question, until the caller next speaks
     beneath: str | None = None  # the field that the graph's own question asks for, which may be answered instead
     since: int = 0  # the checkpoint that first asked it

@@ -121,8 +121,10 @@ def _consents(turn: Turn, question: Question, commands: list[Command]) -> bool:
 
 def _set_all(turn: Turn, question: Question, sets: list[Set]) -> None:
     """The open question is answered first. A value that the next nodes would clear waits for them."""
-    answers = [command for command in sets if command.field == question.field]
-    others = [command for command in sets if command.field != question.field]
+    # A yes that reopens a loop leads, as if its question were open.
+    leading = sets[0].field if sets and sets[0].value is True else question.field
+    answers = [command for command in sets if command.field == leading]
+    others = [command for command in sets if command.field != leading]
     flow = turn.state.flow
     if flow and answers and answers[0].value is True and not others and turn.graph.plan.loops(flow.visit.node):
         turn.state.last_round = (copy(turn.state).stack[-1], answers[0].field)
@@ -269,15 +271,14 @@ def _picked_words(flow: Flow) -> list[str]:
 
 
 def _which(turn: Turn, command: Either) -> Question:
-    labels = []
+    nodes = [turn.graph.nodes[meaning.node] for meaning in command.commands if isinstance(meaning, Start)]
+    # A node's own name may be no phrase for a caller, so an untitled one is put as its first example.
+    titled = all(node.titled or " " in node.title for node in nodes)
+    labels = [node.title if titled else f"“{node.intent[0].rstrip('.?!')}”" for node in nodes]
     for meaning in command.commands:
-        if isinstance(meaning, Start):
-            labels.append(turn.graph.nodes[meaning.node].title)
-        elif (flow := values.owner(turn, meaning.field)) and (field := turn.field(flow, meaning.field)):
-            labels.append(f"the {field.label}")
+        if isinstance(meaning, Set) and (flow := values.owner(turn, meaning.field)):
+            labels += [f"the {field.label}" for field in filter(None, [turn.field(flow, meaning.field)])]
+    name = "which_task" if nodes and titled else "which"
     meanings = [replace(one, said="") if isinstance(one, Start) else one for one in command.commands]
-    line = Line(
-        turn.text("which_task" if isinstance(meanings[0], Start) else "which", options=turn.listed(labels, "or")),
-        exact=True,
-    )
+    line = Line(turn.text(name, options=turn.listed(labels, "or")), exact=True)
     return Question("which", line, options=labels, then=[*meanings])

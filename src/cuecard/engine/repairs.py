@@ -151,6 +151,15 @@ def _one_at_a_time(turn: Turn) -> None:
 
 
 @_built_in
+def _cannot(turn: Turn) -> None:
+    if turn.state.finished and turn.state.finished.commits:
+        values.too_late(turn, insists=False)
+    else:
+        turn.tell("cannot")
+        _maybe_person(turn)
+
+
+@_built_in
 def _earlier_item(turn: Turn) -> None:
     turn.tell("earlier_item")
 
@@ -208,15 +217,22 @@ def _that_is_all(turn: Turn) -> None:
 
 @_built_in
 def _never_mind(turn: Turn) -> None:
-    """Take back the change under way, or failing that the whole task."""
+    """Take back the change under way, or the one just made, or failing that the whole task."""
     flow, question = turn.state.flow, turn.state.question
     if question and question.aside:
         return
-    settled = [name for name in flow.reopened if name in flow.values or not _required(turn, name)] if flow else []
-    if flow and (settled or flow.status == "revising"):
+    if flow is None or flow.amends or flow.committing:
+        repair(turn, "cancel")
+        return
+    settled = [name for name in flow.reopened if name in flow.values or not _required(turn, name)]
+    earlier = {name: slot.before for name in turn.state.echoed if (slot := flow.values.get(name)) and slot.before}
+    if settled or flow.status == "revising":
         flow.reopened = {name: doubt for name, doubt in flow.reopened.items() if name not in settled}
         flow.status, flow.visit.halt = "active", None
         turn.tell("kept")
+    elif earlier:
+        for name, slot in earlier.items():
+            values.hear(turn, Set(name, "never mind", slot.value), flow)
     else:
         repair(turn, "cancel")
 
@@ -235,6 +251,7 @@ def _cancel(turn: Turn) -> None:
         turn.state.idle = "anything_else"
     elif flow.committing:
         turn.tell("going_through")
+        flow.regretted = True
     else:
         turn.tell("already_confirmed" if flow.commits or flow.amends else "cancelled")
         flows.finish(turn, completed=False)

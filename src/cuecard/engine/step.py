@@ -130,6 +130,7 @@ def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
         turn.effects.append(Fault("A yes was not taken, because the read-back or its job changed. Is the node pure?"))
     if question:
         question.since = before.since if before and same else state.number
+        question.paused = not asked and (turn.quiet or bool(before and same and before.paused))
     if statements or asked:
         state.told = statements[-4:]
     state.question = question

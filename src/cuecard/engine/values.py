@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 from pydantic import ValidationError
 
-from cuecard.graph.fields import Field
+from cuecard.graph.fields import Field, FormSpec
 from cuecard.graph.lines import QUESTIONS
 from cuecard.graph.node import Node
 
@@ -187,9 +187,11 @@ def reopen(turn: Turn, flow: Flow, command: Set) -> None:
         turn.state.misses += 1
 
 
-def blame(turn: Turn, flow: Flow, error: ValidationError, names: list[str]) -> bool:
+def blame(turn: Turn, flow: Flow, error: ValidationError, form: FormSpec) -> bool:
     """A complete form failed: take back the latest change. False when the caller set none of it."""
     named = [str(problem["loc"][0]) for problem in error.errors() if problem["loc"]]
+    involved = [] if named else form.involved(flow.data)
+    names = [name for name in form.asked if name in involved] or form.asked
     suspects = [name for name in named or names if name in names and name in flow.values]
     if not suspects:
         return False

@@ -57,6 +57,15 @@ class Field:
         return self.kind.spell(value, context) if spelled else self.kind.say(value, context)
 
 
+class _Watched:
+    def __init__(self, values: dict[str, Any]) -> None:
+        self._values, self.read = values, list[str]()
+
+    def __getattr__(self, name: str) -> Any:
+        self.read.append(name)
+        return self._values[name]
+
+
 class FormSpec:
     def __init__(self, model: type[Form]) -> None:
         self.model = model
@@ -110,6 +119,20 @@ class FormSpec:
         except (KeyError, TypeError, AttributeError):
             pass  # A validator wants another field; it runs again when the form is complete.
         return self.fields[name].codec.load(values[name])
+
+    def involved(self, values: Mapping[str, Any]) -> list[str]:
+        """The fields that a failing model validator looked at, so that an unrelated one is not blamed."""
+        for decorator in self.model.__pydantic_decorators__.model_validators.values():
+            watched = _Watched(
+                {name: self.fields[name].codec.load(data) for name, data in values.items() if name in self.fields}
+            )
+            try:
+                decorator.func(watched)
+            except (ValueError, AssertionError):
+                return watched.read
+            except Exception:
+                break  # It needs more than plain values.
+        return []
 
     @cached_property
     def transforms(self) -> bool:

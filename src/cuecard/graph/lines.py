@@ -62,6 +62,7 @@ DEFAULTS: dict[str, str | Sequence[str]] = {
     "one_at_a_time": "Let's take them one at a time.",
     "earlier_item": "I can only change the last one. To change an earlier one, say start over.",
     "no_rush": "No problem, nothing has been done yet. Just say yes when you're ready.",
+    "cannot": "I'm sorry, that's not something I can do myself.",
     "misheard": "Sorry about that.",
     "example": "You could say something like: {example}.",
     "hint_spell": "Could you spell it for me?",

@@ -26,6 +26,8 @@ _EDIT = Pattern(r"add|drop|remove|delete|also")
 class ListKind(Kind):
     item: Kind = field(default_factory=TextKind)
 
+    nouns = frozenset({"add", "drop", "remov", "extra", "swap"})
+
     def find(self, speech: Speech, context: Context) -> Iterable[Mention]:
         if isinstance(self.item, TextKind):
             mentions = [*_phrases(speech, context)]

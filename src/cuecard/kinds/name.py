@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from .kind import Context, Kind, Mention, Reading, Sure, without_overlaps
+from .kind import Context, Kind, Mention, Reading, Sure, one_of, without_overlaps
 from .language.lexicon import GLUE, MONTHS, WEEKDAYS, is_ordinary, lexicon
 from .language.speech import Pattern, Speech, fold
 from .language.spelling import LONGEST_RUN, by_character, letters_at, spells_at
@@ -27,6 +27,7 @@ _NOT_THE_CALLER = frozenset(
     "dr doctor with see at in near the named called of to visit restaurant wife husband".split()
 )
 _OTHERS_NAMES = frozenset("your their restaurant restaurants company business street dentists doctors salons".split())
+_RELATIONS = ("son", "daughter", "wife", "husband", "partner", "mother", "father")
 _PARTICLES = frozenset("van von der den de del della di da dos du la le al el bin ibn st mac mc o".split())
 _NEVER = frozenset(
     """
@@ -70,6 +71,11 @@ class NameKind(Kind):
         wanted = [mention for mention in mentions if not mention.rejected]
         if not wanted:
             return None
+        relatives = [m for m in wanted if speech.at(m.start - 1) in _RELATIONS and speech.at(m.start - 2) == "my"]
+        if relatives and len(wanted) > 1:
+            return one_of(
+                mention.data for mention in wanted if mention.sure > Sure.BARE
+            )  # The caller's, or their son's?
         best = max(mention.sure for mention in wanted)
         parts = {_part(speech, mention): mention.data for mention in wanted if mention.sure == best}
         if context.parts and " " not in (surname := parts.get("last") or parts.get("", " ")):
@@ -123,6 +129,19 @@ def _part(speech: Speech, mention: Mention) -> str:
 
 def _may_be_name(speech: Speech, index: int) -> bool:
     word = speech.words[index] if index < len(speech) else ""
+    if word in WEEKDAYS and len(speech) == 2:  # Christian Friday, Tuesday Weld
+        other = speech.words[1 - index]
+        return (
+            other in lexicon().given
+            if index
+            else _capitalised(speech, 1)
+            and other in lexicon().surnames
+            and other not in GLUE
+            and not speech.text.isupper()
+            and other not in ("night", "week", "noon")
+        )
+    if word in _RELATIONS and speech.at(index - 1) in ("my", "our", "his", "her"):
+        return False
     if not word.isalpha() or word != speech.figures[index] or word in _NEVER or word in WEEKDAYS:
         return False
     if word in _ALSO_NAMES:
@@ -194,7 +213,7 @@ def _convincing(words: list[str], cue: str = "") -> bool:
     if words[0] in _TITLES:
         return len(words) > 1
     if len(words) == 1:
-        return bool(cue) and _unusual(words[0]) and (given or cue == "under")
+        return given if cue.startswith("my ") else bool(cue) and _unusual(words[0]) and (given or cue == "under")
     if given and len(words[0]) > 2:
         return _unusual(words[0]) or _unusual(words[-1]) or (bool(cue) and words[-1] in lexicon().surnames)
     return cue not in ("", "for", "by") and _unusual(words[0]) and _looks_like_name(words[-1])

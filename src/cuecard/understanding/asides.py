@@ -8,7 +8,7 @@ from cuecard.kinds.language.lexicon import GLUE
 from cuecard.kinds.text import TextKind
 
 from .meaning import Meanings
-from .phrases import ANOTHER, phrase
+from .phrases import ALTERS, ANOTHER, phrase
 from .requests import start_of
 from .sheet import Sheet, Span
 from .situation import Situation, vocabulary
@@ -33,6 +33,13 @@ def read_asides(
             private = any(value.field in heard.scene.graph.plan.sensitive for value in start.values)
             topic.command = replace(start, said="" if private else heard.speech.text)
     finished = heard.scene.state.finished
+    if finished and finished.commits and not flow and heard.speech.has(ALTERS) and not heard.speech.has(ANOTHER):
+        # "I got the day wrong for my appointment" is about the one just made.
+        topics.found = [
+            topic
+            for topic in topics.found
+            if getattr(topic.command, "node", "") != finished.origin or _is_its_job(heard)
+        ]
     again = finished and not flow and heard.speech.has(_ONE_MORE) and len(heard.sheet.leftover()) <= 2
     if (
         again
@@ -45,6 +52,13 @@ def read_asides(
     for topic in topics.found:
         heard.sheet.mark(*topic.span)
     return topics
+
+
+def _is_its_job(heard: Situation) -> bool:
+    """Whether altering things is what the finished flow does, so that "cancel Ana's" may start it again."""
+    finished, speech = heard.scene.state.finished, heard.speech
+    words = vocabulary(heard.scene.graph.plan, finished.origin) if finished else frozenset()
+    return any(speech.stems[match.start] in words for match in speech.find(ALTERS))
 
 
 def _unexplained(heard: Situation, found: list[Found], answered: bool) -> list[Span]:
@@ -83,20 +97,28 @@ def _names_a_task(heard: Situation, clause: Span) -> bool:
 
 
 def _is_late_correction(heard: Situation, found: list[Found]) -> bool:
-    """After a booking, "actually, can we make the appointment Friday" is not a request for a second one."""
+    """After a booking, "can we reschedule the cleaning to Friday" is not a request for a second one."""
     finished, speech = heard.scene.state.finished, heard.speech
     if not found or speech.has(ANOTHER):
         return False
     own = Sheet(speech, vocabulary(heard.scene.graph.plan, finished.entry) if finished else frozenset())
-    own.used = heard.sheet.used
+    own.used = list(heard.sheet.used)
     bare = all(used or word in GLUE or word == "see" for word, used in zip(speech.words, own.used, strict=True))
     if finished is None:
         return bare and not own.questions
-    if not finished.commits and "move" in speech.words:
+    alters = [match for match in speech.find(ALTERS) if match.found[0] != "cancel"]
+    if alters and not finished.commits and heard.scene.graph.plan.intents and "move" in speech.words:
         return False
+    for match in alters:
+        own.mark(match.start, match.end)
     timely = any(one.listener.data is not None and not one.listener.field.declared.keep for one in found)
     wants = not {"need", "want", "like"}.isdisjoint(speech.words)
-    return not own.leftover() and ((own.signals_change and (timely or bare)) or (bare and not wants))
+    return not own.leftover() and (((own.signals_change or bool(alters)) and (timely or bare)) or (bare and not wants))
+
+
+def wants_the_impossible(heard: Situation) -> bool:
+    """Asking to cancel or change something, of an agent that has no task for it."""
+    return not heard.active and any(match.found[0] != "add" for match in heard.speech.find(ALTERS))
 
 
 def still_values(heard: Situation, found: list[Found], topics: Topics) -> list[Found]:
@@ -116,7 +138,7 @@ def _only_mentioned(heard: Situation, found: Found) -> bool:
     sheet, kind, listener = heard.sheet, found.listener.field.kind, found.listener
     overwrites = listener.data is not None and not listener.context.asked and not sheet.signals_change
     question = next((span for span in sheet.questions if span.holds(found.spans[0].start)), None)
-    if isinstance(kind, TextKind):
+    if isinstance(kind, TextKind) or (not heard.active and heard.speech.has(ALTERS)):
         return False
     if question is None:
         return overwrites and not heard.active and (bool(sheet.leftover()) or "way" in heard.speech.words)

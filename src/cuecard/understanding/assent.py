@@ -3,6 +3,7 @@
 from typing import Literal
 
 from cuecard.kinds.language.lexicon import stem
+from cuecard.kinds.language.speech import Match
 
 from .phrases import phrase
 from .sheet import Sheet, Span
@@ -34,6 +35,8 @@ _NO = phrase(
     r"(?<=^.)(?:i dont|i do not|im not|i am not|i havent|we dont|it isnt|dont)$",
 )
 _THANKS = phrase(r"thanks|thank you")
+_THROAT = frozenset("ok okay k right alright so um uh oh and well thanks thank you hmm".split())
+_AGAIN = frozenset({"again", "was", "did", "which", "repeat"})
 _PRICE = frozenset(map(stem, "much cost price fee pay charge insurance cover free".split()))
 # Beside a yes, any of these may be a change or a condition.
 _DOUBT = phrase(
@@ -101,37 +104,45 @@ def yes_or_no(sheet: Sheet, *, read_back: bool = False) -> Answer | None:
     return "yes" if yeses or harmless or thanked else None
 
 
-def is_unconditional(sheet: Sheet, read_back: frozenset[str]) -> bool:
+def is_unconditional(sheet: Sheet, read_back: frozenset[str], *, paused: bool) -> bool:
     """Whether all that is said beside a yes is agreement, the read-back's own words, or a request for information."""
     speech = sheet.speech
-    for match in speech.find(_DOUBT):
-        said = match.found[0]
-        its_own_verb = said in _VERBS and stem(said) in read_back
-        # "Yes, but where do I park?" agrees. "Yes, but how much is it?" may not.
-        only_asks = (
-            said in ("but", "however")
-            and any(q.start == match.end for q in sheet.questions)
-            and _PRICE.isdisjoint(speech.stems)
-        )
-        wonders = (
-            said in ("not", "dont", "if", "available", "before", "other")
-            and (sheet.in_question(match.start) or bool(sheet.questions))
-            and _informative(sheet, match.start)
-        )
-        wonders |= said == "dr" and sheet.in_question(match.start) and _informative(sheet, match.start)
-        if sheet.is_free(match.start, match.end) and not (
-            its_own_verb or only_asks or (wonders and match.start > sheet.questions[0].start)
-        ):
-            return False
+    if any(
+        sheet.is_free(match.start, match.end) and not _is_harmless(sheet, match, read_back)
+        for match in speech.find(_DOUBT)
+    ):
+        return False
     if not all(_asks_for_information(sheet, span) for span in sheet.questions):
         return False
-    asked = sheet.questions[0].start if sheet.questions else len(speech)
-    agreed = next((index for index in sheet.sentence_starts), len(speech)) - 1
+    # "Okay" may only clear the throat: after "hold on", or before a question about the booking itself.
+    agreement = speech.words[: sheet.questions[0].start] if sheet.questions else speech.words
+    wavers = sheet.questions and not (_PRICE | _AGAIN).isdisjoint(speech.stems)
+    only_thanks = not sheet.questions and {"thanks", "thank", "you"}.issuperset(speech.words)
+    if (_THROAT.issuperset(agreement) and (paused or wavers or only_thanks)) or (
+        len(speech) == 1 and "?" in speech.text
+    ):
+        return False
     # A later sentence that wants an address or a number is no condition, however it is put.
+    later = min([span.start for span in sheet.questions] + sheet.sentence_starts + [len(speech)])
+    known = _AGREEABLE | _INFORMATION | read_back
     return all(
-        speech.stems[index] in _AGREEABLE or speech.stems[index] in read_back or speech.stems[index] in _INFORMATION
+        speech.stems[index] in known or sheet.in_question(index) or (index >= later and _informative(sheet, index))
         for index in sheet.leftover()
-        if not sheet.in_question(index) and not (_informative(sheet, index) and (index > asked or index > agreed))
+    )
+
+
+def _is_harmless(sheet: Sheet, doubt: Match, read_back: frozenset[str]) -> bool:
+    said = doubt.found[0]
+    if said in _VERBS:
+        return stem(said) in read_back
+    if said in ("but", "however"):
+        # "Yes, but where do I park?" agrees. "Yes, but how much is it?" may not.
+        return any(span.start == doubt.end for span in sheet.questions) and _PRICE.isdisjoint(sheet.speech.stems)
+    inside = bool(sheet.questions) and doubt.start > sheet.questions[0].start
+    return (
+        said in ("not", "dont", "if", "available", "before", "other", "dr")
+        and inside
+        and _informative(sheet, doubt.start)
     )
 
 
@@ -144,7 +155,11 @@ def _informative(sheet: Sheet, index: int) -> bool:
 
 def _asks_for_information(sheet: Sheet, span: Span) -> bool:
     speech = sheet.speech
-    if speech.words[span.start] not in _REQUESTS or not sheet.leftover(*span):
+    stems = speech.stems[span.start : span.end]
+    if speech.words[span.start] not in _REQUESTS:
         return True
+    if not {"back", "think"}.isdisjoint(stems):
+        return False
+    goes_ahead = not sheet.leftover(*span) and not {"book", "confirm", "ahead", "do"}.isdisjoint(stems)
     about_others = speech.at(span.start + 1) in ("they", "he", "she", "the", "there")
-    return about_others or not _INFORMATION.isdisjoint(speech.stems[span.start : span.end])
+    return goes_ahead or about_others or not _INFORMATION.isdisjoint(stems)

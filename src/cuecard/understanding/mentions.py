@@ -153,7 +153,13 @@ def _mark_rejections(speech: Speech, won: list[Claim]) -> None:
         )
         gap = speech.words[previous.end : claim.start] if previous else []
         rejected |= gap[-1:] == ["was"] and claim.end == len(speech)  # "45 since my raise, was 41"
-        if previous and previous.rivals[0][1].rejected and gap and _LINKS.issuperset(gap):
+        bounds = previous and speech.at(previous.start - 1) in (
+            "before",
+            "after",
+            "until",
+            "till",
+        )  # "not before 2 on Friday"
+        if previous and previous.rivals[0][1].rejected and gap and _LINKS.issuperset(gap) and not bounds:
             rejected |= not any(speech.pauses_at(index) for index in range(previous.end, claim.start + 1))
         for _, reading in claim.rivals:
             reading.rejected = rejected

@@ -122,7 +122,7 @@ REPAIR_EXAMPLES = {
 }
 
 SIGN = phrase(
-    r"actually|instead|rather|sorry|oops|wait|no|nope|nah|not|but|meant|mean|change|changed|switch|move|swap|correction|wrong",
+    r"actually|instead|rather|reschedule|sorry|oops|wait|no|nope|nah|not|but|meant|mean|change|changed|switch|move|swap|correction|wrong",
     r"mistake|misspoke|typo|make (?:it|that|this)|(?:how|what) about|what if"
     r"|(?:can|could) (?:we|you|i) (?:do|make|try|have|get|come)|lets (?:do|say|try|go)",
     r"(?:should|needs to) be|second thoughts?|prefer|better|never mind|(?:scratch|strike) that|i said|after all",
@@ -134,6 +134,11 @@ ANOTHER = phrase(
 WANTS_CHANGE = phrase(
     r"change|different|another|other|wrong|incorrect|fix|correct the|update|(?:not|isnt) (?:right|correct|my)"
     r"|misspelled|switch"
+)
+# Asking to alter something that exists, which must never be taken as asking for a new one.
+ALTERS = phrase(
+    r"cancel|reschedule|postpone|rebook|(?:change|move|switch|amend|modify|push|shift) (?:my|our|the|it|that)",
+    r"different|wrong|(?:add|drop|remove)(?! another)",
 )
 NEGATION = frozenset("not cant cannot dont doesnt wont isnt never unless except".split())
 WEIGHTY = NEGATION | {"open", "opens"}  # never filler, whatever their stem

@@ -12,7 +12,7 @@ from cuecard.kinds.language.lexicon import is_ordinary
 from cuecard.kinds.number import NumberKind
 
 from . import free_text, rounds, set_phrases
-from .asides import read_asides, still_values
+from .asides import read_asides, still_values, wants_the_impossible
 from .assent import is_unconditional, yes_or_no
 from .meaning import Meanings, Sense
 from .phrases import ANYWHERE, WANTS_CHANGE, phrase
@@ -97,23 +97,36 @@ def _in_parts(heard: Situation, meanings: Meanings | None, can_talk: bool) -> tu
         sheet.mark(*heard.whole)
         return [*(one.command for one in found if isinstance(one.command, Set)), *repairs], Topics()
     answer = None if heard.free_text else yes_or_no(sheet, read_back=kind == "consent")
-    topics = read_asides(heard, meanings, found, answered=bool(found or choice or answer or repairs), can_talk=can_talk)
+    # Judged before the encoder explains anything away: "yes, provided parking is free" is no side question.
+    unconditional = (
+        answer == "yes"
+        and kind == "consent"
+        and is_unconditional(sheet, heard.asked_words, paused=heard.question.paused)
+    )
+    topics = read_asides(
+        heard, meanings, found, answered=bool(found or choice or answer or repairs or next_round), can_talk=can_talk
+    )
     commands: list[Command] = [*next_round, *(one.command for one in still_values(heard, found, topics))]
     if not (commands or choice or topics.found) and heard.scene.flow:
         commands += filter(None, [read_change(sheet, heard.listeners, invited=kind == "change" or answer == "no")])
     commands += filter(None, [choice])
-    commands += _answer(heard, answer == "yes", commands, topics) if answer else []
+    if answer == "yes" and kind == "consent" and not unconditional:
+        explained = topics.found or heard.question.paused or any(_changes(heard, other) for other in commands)
+        commands += [Repair("carry_on" if explained else "unsure")]
+    elif answer and not next_round:
+        commands += _answer(heard, answer == "yes", commands)
+    if not (commands or topics.found) and wants_the_impossible(heard):
+        sheet.mark(*heard.whole)
+        commands.append(Repair("cannot"))
     return [*commands, *(topic.command for topic in topics.found), *repairs], topics
 
 
-def _answer(heard: Situation, yes: bool, others: list[Command], topics: Topics) -> list[Command]:
+def _answer(heard: Situation, yes: bool, others: list[Command]) -> list[Command]:
     if heard.asks_a_bool and heard.asked:
         told = any(isinstance(other, Set) and other.field == heard.asked.field.name for other in others)
         # "No, make that a large" corrects the pizza, and does not yet say whether there are more.
         corrects = not yes and others and (heard.speech.has(WANTS_CHANGE) or "make" in heard.speech.words)
         return [] if told or corrects else [heard.plain_answer(yes)]
-    if yes and heard.question.kind == "consent" and not is_unconditional(heard.sheet, heard.asked_words):
-        return [] if topics.found or any(_changes(heard, other) for other in others) else [Repair("unsure")]
     counts = isinstance(heard.asked_kind, NumberKind) and heard.question.kind == "field"
     if not yes and counts and heard.asked and len(heard.speech) == 1:
         return [Set(heard.asked.field.name, heard.speech.text, options=[0], by="guess")]
@@ -158,11 +171,8 @@ def _rest(heard: Situation, commands: list[Command], meanings: Meanings | None) 
     if not commands:
         polite = not leftover and heard.active and len(speech) > 2
         return [Repair("carry_on" if polite else "unknown")], not leftover
-    if (
-        leftover
-        and kind != "consent"
-        and any(0 < index - match.end + 1 <= 3 for match in speech.find(_STRINGS) for index in leftover)
-    ):
+    strings = any(0 <= index - match.end < 3 for match in speech.find(_STRINGS) for index in leftover[:20])
+    if kind != "consent" and (strings or any(":" in speech.figures[index] for index in leftover)):
         commands = [*commands, Repair("missed_part")]
     # "I booked it yesterday" may not be the field's day, and a long answer may hold other fields' too.
     several = len(heard.scene.missing) > 1 and len(speech) > 12 if heard.free_text else valued and speech.has(_BYGONE)

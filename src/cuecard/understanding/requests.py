@@ -14,7 +14,7 @@ from cuecard.kinds.language.lexicon import GLUE, is_ordinary, lexicon
 from cuecard.kinds.text import TextKind
 
 from .meaning import Meanings, Sense
-from .phrases import ANOTHER, is_filler, phrase
+from .phrases import ALTERS, ANOTHER, is_filler, phrase
 from .sheet import Sheet, Span
 from .situation import Situation, stems_of, vocabulary
 from .values import Found, read_values
@@ -27,8 +27,10 @@ ITS_CHOICE = 0.24  # one of its choices: "a cleaning"
 EXPLAINED = 0.2  # it gives values, and the flow accounts for every word
 FIRST = 0.12
 _REFUSES = re.compile(
-    r"\b(?:dont|not|never|rather than|instead of)(?: (?:want|need|trying|looking|wish|to|a|an|actually|really))*$"
+    r"\b(?:dont|not|never|rather than|instead of)"
+    r"(?: (?:want|need|trying|looking|wish|to|a|an|in|any|actually|really))*$"
 )
+_ALTERING = stems_of("cancel reschedule postpone rebook change move switch amend modify push shift")
 _INSTEAD = phrase(r"instead|rather than|id rather|(?<=^.)no (?:\w+ ){1,8}it|i meant")
 
 
@@ -94,6 +96,7 @@ def requests_in(
     for index in set(range(*span)) - chosen - blurring:
         refuses = _REFUSES.search(speech.before(index, 4))
         (denied if refuses else wanted).add(speech.stems[index])
+    alters = any(span.holds(m.start) and speech.stems[m.start] in _ALTERING & wanted for m in speech.find(ALTERS))
     # Among a few tasks one word says a lot. Among many, some task is bound to have it.
     weight, requests = FEW / max(FEW, len(plan.intents)), list[Request]()
     for name, (start, found, explained) in tried.items():
@@ -105,8 +108,10 @@ def requests_in(
             # Values alone, such as "Saturday at 11", are for the first task that takes them.
             first = explained and bool(found) and not any(other.explained and other.start.values for other in requests)
             score += ITS_CHOICE * required + EXPLAINED * (explained and bool(found)) + FIRST * first
-        if not verbs.isdisjoint(denied - wanted) and not heard.sheet.inquires(span):
-            score -= 0.5  # "I don't want to cancel"
+        if not vocabulary(plan, name).isdisjoint(denied - wanted - GLUE) and not heard.sheet.inquires(span):
+            score -= 0.5 * weight  # "I don't want to cancel"
+        elif alters and _ALTERING.isdisjoint(vocabulary(plan, name)) and plan.fields[name]:
+            score -= 0.6  # To the encoder, "cancel my appointment" is close to "I'd like an appointment".
         requests.append(Request(max(score, helped.get(name, 0) - 0.03), start, explained, named or required))
     return sorted(requests, key=lambda request: -request.score)
 
@@ -127,7 +132,11 @@ def start_of(heard: Situation, entry: str, span: Span) -> tuple[Start, list[Foun
     values = [replace(one.command, correction=False) for one in found if isinstance(one.command, Set)]
     secret = {i for one in found if one.listener.field.declared.sensitive for where in one.spans for i in range(*where)}
     said = own.text(span, without=secret) if secret else speech.quote(*span)
-    if span.end - span.start <= 7 and not own.leftover(*span) and not own.inquires(span):
+    if (
+        span.end - span.start <= 7
+        and not own.leftover(*span)
+        and "i" in (speech.at(span.start)[:1], speech.at(span.start + 1))
+    ):
         said = ""  # "Can I leave a message?" is not yet the message.
     values += [
         Set(one.field.name, said, said)

@@ -2,7 +2,9 @@
 
 from cuecard.engine.commands import Command, Repair, Set
 from cuecard.engine.hearing import cleared_by
+from cuecard.engine.scene import Listener
 from cuecard.kinds.choice import ChoiceKind
+from cuecard.kinds.many import ListKind
 
 from .assent import yes_or_no
 from .phrases import phrase
@@ -16,34 +18,43 @@ _NEXT_ITEM = phrase(
     r"(?:and|plus)(?: also| then)?(?= (?:a|an|one|two|three|another) )|(?<=\w\w.)one(?= \w+ (?:one|and) )"
 )
 _EARLIER_ITEM = phrase(r"the (?:first|second|third|other|previous|earlier)|the (?!last|same|only)\w+ one")
+_ONE_MORE = phrase(r"another(?! (?:day|time|date|name))|one more")
+_MORE = phrase(_ONE_MORE.source, r"add|also|and an?")
 _SAME = phrase(r"same again|(?:the )?same(?: thing| one)?(?: again)?|another one of (?:those|them|these)")
 
 
 def next_round(heard: Situation) -> list[Command]:
-    """Asked "another?", "a small olive" is a yes, and is read afresh and not as a change to the last one."""
-    asked, scene, speech = heard.asked, heard.scene, heard.speech
-    if not (heard.asks_a_bool and asked and scene.node and scene.node.to) or len(speech) < 2:
+    """ "A small olive" after "another?" is a yes, and is read afresh and not as a change to the last one."""
+    scene, speech, gate = heard.scene, heard.speech, _gate(heard)
+    if gate is None or len(speech) < 2 or speech.has(_CORRECTS):
         return []
     trial = Sheet(speech)
-    found = {one.listener for one in read_values(trial, heard.listeners, open_to_change=True)} - {asked}
-    said, same = yes_or_no(trial), next(iter(speech.find(_SAME)), None)
-    if not (found or same) or (said is None and speech.has(_EDITS)) or speech.has(_CORRECTS):
+    found = {one.listener for one in read_values(trial, heard.listeners, open_to_change=True)} - {gate}
+    said, same = yes_or_no(trial) if gate is heard.asked else None, next(iter(speech.find(_SAME)), None)
+    edits = speech.has(_EDITS) and all(isinstance(one.field.kind, ListKind) for one in found)
+    another = gate is not heard.asked and speech.has(_ONE_MORE)
+    if not (found or same or another) or (said is None and edits and not another):
         return []
-    answer = Set(asked.field.name, speech.text[:80], said != "no")
+    answer = Set(gate.field.name, speech.text[:80], said != "no")
     cleared = cleared_by(scene.graph, scene.state, scene.now, answer)
-    fresh = [listener for listener in heard.listeners if listener.field.name in cleared and listener is not asked]
-    if not (same and fresh) and found.isdisjoint(fresh):
+    fresh = [listener for listener in heard.listeners if listener.field.name in cleared and listener is not gate]
+    if not ((same or another) and fresh) and found.isdisjoint(fresh):
         return []
-    repeated = [
-        Set(one.field.name, speech.text[:80], one.data)
-        for one in fresh
-        if same and one not in found and one.data is not None
-    ]
-    if same:
-        heard.sheet.mark(same.start, same.end)
+    unsaid = [one for one in fresh if same and one not in found and one.data is not None]
+    repeated = [Set(one.field.name, speech.text[:80], one.data) for one in unsaid]
+    for match in [*speech.find(_SAME), *speech.find(_MORE)]:
+        heard.sheet.mark(match.start, match.end)
     for listener in fresh:
         listener.data = listener.context.current = None
     return [answer, *repeated]
+
+
+def _gate(heard: Situation) -> Listener | None:
+    """The yes-or-no field that opens another round: the one being asked, or one that was answered with a no."""
+    if heard.asks_a_bool and heard.scene.node and heard.scene.node.to:
+        return heard.asked
+    closed = [one for one in heard.listeners if one.active and one.data is False and not one.sealed]
+    return closed[0] if closed and heard.speech.has(_MORE) else None
 
 
 def one_at_a_time(heard: Situation) -> list[Command]:

@@ -61,7 +61,8 @@ def _is_literal(heard: Situation, name: str, match: Match) -> bool:
         return (
             "cancel" in heard.sheet.familiar
             or len(heard.speech) > 8
-            or (is_a_task and (names_a_thing or not heard.active))
+            or (is_a_task and names_a_thing)
+            or not heard.active
         )
     if name == "not_yet":
         return heard.question.kind != "consent"

@@ -135,6 +135,13 @@ def to_set(listener: Listener, reading: Reading, speech: Speech, mentions: list[
     )
 
 
+def _is_fine(speech: Speech, index: int) -> bool:
+    """In "the name is right, the time is wrong", the name is not what to change."""
+    fine = ("right", "correct", "fine", "ok", "okay", "good")
+    praised = speech.at(index - 1) in fine and speech.at(index - 2) not in ("the", "not")
+    return praised or speech.at(index + 1 + (speech.at(index + 1) in ("is", "was"))) in fine
+
+
 def read_change(sheet: Sheet, listeners: list[Listener], *, invited: bool) -> Change | None:
     """ "The time is wrong", or just "the time" when asked what to change."""
     speech = sheet.speech
@@ -145,7 +152,11 @@ def read_change(sheet: Sheet, listeners: list[Listener], *, invited: bool) -> Ch
             kind = listener.field.kind
             assert kind
             names = kind.about.words - GLUE if by_label else kind.nouns
-            named = [index for index, word in enumerate(speech.stems) if word in names and not sheet.used[index]]
+            named = [
+                index
+                for index, word in enumerate(speech.stems)
+                if word in names and not sheet.used[index] and not _is_fine(speech, index)
+            ]
             if named and listener.data is not None and not listener.context.asked:
                 for index in named:
                     sheet.mark(index, index + 1)

@@ -313,6 +313,11 @@ def _holiday(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return _calendar_day(match, outlook, day, month, None)
 
 
+@rule("word", r"same (?:time|day)(?: but)? (?:next week|the (?:following|next) week|the week after)")
+def _a_week_on(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
+    return outlook.near.first + dt.timedelta(7) if outlook.near and outlook.near.first == outlook.near.last else None
+
+
 PART = r"(?:(?P<part>early|start|beginning|mid|middle|later?|end) (?:of |in )?)?"
 
 
@@ -372,7 +377,7 @@ def _calendar_day(match: Match, outlook: Outlook, day: int, month: int, year: in
         start = outlook.after
     years = [year] if year else [start.year, start.year + way]
     dates = [date for y in years if (date := _date(y, month, day)) and (year or (date - start).days * way >= 0)]
-    if not dates:
+    if not dates or (not year and abs((dates[0] - start).days) > 366):
         return Reading(problem="no_such_day")
     said = match["weekday"] or match["trailing"]
     if said and (gap := (_weekday_number(said) - dates[0].weekday() + 3) % 7 - 3):

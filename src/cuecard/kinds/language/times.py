@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from ..kind import Context, Mention, Sure, without_overlaps
 from .lexicon import MONTHS, WEEKDAYS, stem
@@ -83,7 +84,19 @@ _LEADS = re.compile(r"\b(?:at|@|time is|time to|time for|time)(?: about| around|
 _HINTS_AT = re.compile(r"\b(?:around|about|by|after|before|until|till|past|later than|earlier than|between|say)$")
 _DATES = {*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight"}
 _MOVES = frozenset({"change", "move"})
-_ONWARD = {*_DATES, "next", "sharp", "available", "free", "open"}
+_ZONES = {
+    word: zone
+    for zone, words in {
+        "America/New_York": "eastern est edt",
+        "America/Chicago": "central cst cdt",
+        "America/Denver": "mountain mst mdt",
+        "America/Los_Angeles": "pacific pst pdt",
+        "Europe/London": "uk bst",
+        "UTC": "utc gmt",
+    }.items()
+    for word in words.split()
+}
+_ONWARD = {*_DATES, *_ZONES, "next", "sharp", "available", "free", "open"}
 
 
 def find_clocks(speech: Speech, context: Context) -> list[Mention]:
@@ -95,7 +108,7 @@ def find_clocks(speech: Speech, context: Context) -> list[Mention]:
         if (figure[0].isdigit() or figure in ("quarter", "half", "noon", "midday", "midnight")) and (
             mention := _clock_at(speech, index)
         ):
-            mentions.append(mention)
+            mentions.append(_in_our_zone(mention, speech, context))
         index += 1
     mentions = without_overlaps(mentions)
     for earlier, later in pairwise(mentions):
@@ -106,6 +119,15 @@ def find_clocks(speech: Speech, context: Context) -> list[Mention]:
             )
             earlier.sure = later.sure = max(earlier.sure, later.sure, Sure.LIKELY if ranged else Sure.BARE)
     return mentions
+
+
+def _in_our_zone(mention: Mention, speech: Speech, context: Context) -> Mention:
+    """ "3 pacific" is 6 for a business in New York."""
+    if zone := _ZONES.get(speech.at(mention.end)):
+        ours, theirs = context.now.utcoffset(), context.now.astimezone(ZoneInfo(zone)).utcoffset()
+        minutes = int((ours - theirs).total_seconds() // 60) if ours is not None and theirs is not None else 0
+        mention.data, mention.end = tuple(_shift(time, minutes) for time in mention.data), mention.end + 1
+    return mention
 
 
 def _clock_at(speech: Speech, index: int) -> Mention | None:
