@@ -10,7 +10,7 @@ from .matching import Directory
 from .money import Money
 from .name import NameKind
 from .phone import PhoneKind
-from .when import When
+from .window import When
 
 Name = Annotated[str, NameKind()]
 Phone = Annotated[str, PhoneKind()]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from .kind import Context, Kind, Mention, Reading, Sure, one_of
-from .language.days import MONTH, YEAR, Days, Outlook, Tense, find_days, in_locale_order, say_day, spoken_year
-from .language.lexicon import MONTHS
+from .language.calendar import Days, date_or_none, in_locale_order, month_number, say_day
+from .language.days import MONTH, YEAR, Outlook, Tense, find_days, spoken_year
 from .language.speech import Pattern, Speech
 from .language.spelling import digits_at
 from .language.times import from_now
@@ -92,7 +92,7 @@ class DayKind(Kind):
         else:
             for match in speech.find(_MONTH_AND_YEAR):
                 if len(match["year"]) > 2 and not speech.at(match.start - 1)[:1].isdigit():
-                    month = [name[:3] for name in MONTHS].index(match["month"][:3]) + 1
+                    month = month_number(match["month"])
                     known = {"year": spoken_year(match["year"], outlook), "month": month}
                     yield Mention(match.start, match.end, Reading(problem="which_day", parts=known))
 
@@ -159,8 +159,5 @@ def _from_digits(digits: str, pieces: list[str], outlook: Outlook) -> Days | Non
 
 
 def _exact(year: int | None, month: int, day: int) -> Days | None:
-    try:
-        date = dt.date(year or 0, month, day)
-    except ValueError:
-        return None
-    return Days(date, date)
+    date = date_or_none(year or 0, month, day)
+    return Days(date, date) if date else None

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from .kind import Context, Kind, Mention, Reading, Sure
 from .language.lexicon import GLUE
 from .language.speech import Pattern, Speech
-from .language.spelling import by_character, letters_at, symbols_at
-from .name import like
+from .language.spelling import by_character, letters_at, like, symbols_at
 
 _ADDRESS = re.compile(r"[a-z0-9_%+'-]+(?:\.[a-z0-9_%+'-]+)*@(?:[a-z0-9]+(?:-+[a-z0-9]+)*\.)+[a-z]{2,}")
 _MARKS = {

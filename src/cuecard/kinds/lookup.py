@@ -17,7 +17,8 @@ from .many import ListKind
 from .money import Money, MoneyKind
 from .number import NumberKind
 from .text import TextKind
-from .when import When, WhenKind
+from .when import WhenKind
+from .window import When
 from .yes_no import YesNoKind
 
 _BY_TYPE: dict[Any, Kind] = {

@@ -40,7 +40,8 @@ _PARTY_OF = re.compile(
     r"|we(?: are|re| have| will be)|there(?: are|s| is| will be|ll be)|seats?|us|fit)(?: now| only| just)?$"
 )
 _ALONE = Pattern(
-    r"(?:just|only)(?: for| be| going to be)? (?:me|myself)(?! and| plus| with)|(?:by|table for) myself|on my own"
+    r"(?:just|only)(?: for| be)? (?:me|myself)|(?<=going.to.be.)me(?! and| plus| with)|(?:by|table for) myself"
+    r"|on my own"
     r"|alone|solo"
 )
 

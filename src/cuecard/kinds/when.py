@@ -1,17 +1,17 @@
-"""A moment or a window, built up from days and times that may come in any order, over several turns."""
+"""Hearing a `When`, which is built up from days and times that may come in any order, over several turns."""
 
 import datetime as dt
 import re
 from dataclasses import dataclass, replace
-from typing import Any, Self
-
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
+from typing import Any
 
 from .clock import WithinHours, part_name
 from .kind import Context, Mention, Reading, Sure, one_of, without_overlaps
-from .language.days import Days, Outlook, find_days, say_day
+from .language.calendar import Days
+from .language.days import Outlook, find_days
 from .language.speech import Pattern, Speech
 from .language.times import ALL_DAY, DAY_PART, DAY_PARTS, Clock, Hours, Soon, find_clocks, narrow, say_time
+from .window import When, say_when
 
 HORIZON = dt.timedelta(14)  # how far an open-ended window reaches
 _ANY_TIME = Pattern(r"any time|anytime|all day")
@@ -19,36 +19,6 @@ _NUDGE = Pattern(r"(?:(?P<count>\d\d?|an|half an) (?P<unit>hour|minute)s? )?(?P<
 _FROM = re.compile(r"\b(?:after|past|later than|from|starting|not before|no earlier than)(?: about| around| on)?$")
 _UNTIL = re.compile(r"\b(?:before|by|until|till|earlier than|not after|no later than|up to)(?: about| around)?$")
 _JOINS = ({"to"}, {"-"}, {"until"}, {"till"}, {"through"}, {"and"}, {"but", "before"}, {"and", "before"})
-
-
-class When(BaseModel):
-    """An exact time (`start == end`) or a window, in the business's zone.
-
-    `daily` is the part of each day that was asked for, when there is one: "next week, in the afternoon".
-    """
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    start: AwareDatetime
-    end: AwareDatetime
-    daily: tuple[dt.time, dt.time] | None = Field(default=None, exclude_if=lambda daily: daily is None)
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.end < self.start:
-            raise ValueError("The end comes before the start.")
-        return self
-
-    @property
-    def exact(self) -> bool:
-        return self.start == self.end
-
-    def __contains__(self, moment: dt.datetime) -> bool:
-        """Whether a moment, given in the business's zone, suits the caller."""
-        return self.start <= moment <= self.end and (self.daily is None or _within(self.daily, moment.time()))
-
-    def __str__(self) -> str:
-        return _say(self, month_first=True)
 
 
 @dataclass(frozen=True)
@@ -215,7 +185,7 @@ class WhenKind(WithinHours):
         return Reading(When(start=max(start, now), end=end, daily=draft.daily))
 
     def say(self, value: When, context: Context) -> str:
-        said = _say(value, month_first=context.month_first)
+        said = say_when(value, month_first=context.month_first)
         local = value.start.astimezone(context.now.tzinfo)
         if value.exact and local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset():
             return f"{said}, {'after' if local.fold else 'before'} the clocks change"
@@ -230,11 +200,6 @@ class WhenKind(WithinHours):
 
 _WAKING = Hours(dt.time(8), dt.time(19, 59))
 _SAME_TIME = Pattern("same time")
-
-
-def _within(daily: tuple[dt.time, dt.time], time: dt.time) -> bool:
-    """Noon is not in the morning, and 3 is not before 3."""
-    return time == daily[0] or (Hours(*daily).holds(time) and time != daily[1])
 
 
 def _is_clock(data: Any) -> bool:
@@ -317,27 +282,3 @@ def _avoiding(days: Days, ruled_out: list[Days], today: dt.date) -> Days | Readi
         else:
             run = []
     return Days(run[0], run[-1]) if run else Reading(problem="which_day")
-
-
-def _say(when: When, *, month_first: bool) -> str:
-    first, last = (say_day(moment.date(), month_first=month_first) for moment in (when.start, when.end))
-    if when.exact:
-        return f"{first} at {say_time(when.start.time())}"
-    days = first if first == last else f"{first} to {last}"
-    if when.daily is None:
-        return days
-    # "Later than 3" starts a minute past, which nobody says.
-    start, end = when.daily[0].replace(minute=when.daily[0].minute - (when.daily[0].minute % 5 == 1)), when.daily[1]
-    end = (
-        dt.datetime.combine(dt.date.min, end) + dt.timedelta(minutes=end.minute % 5 == 4 and end != ALL_DAY.end)
-    ).time()
-    part = next(
-        (name for name, hours in DAY_PARTS.items() if hours == when.daily and name.endswith(("ing", "noon"))), ""
-    )
-    if part and part != "first thing":
-        return f"{days} in the {part}"
-    if start == end:
-        return f"{days} at {say_time(start)}"
-    if end == ALL_DAY.end or start == ALL_DAY.start:
-        return f"{days} after {say_time(start)}" if end == ALL_DAY.end else f"{days} before {say_time(end)}"
-    return f"{days} between {say_time(start)} and {say_time(end)}"

@@ -84,15 +84,17 @@ class Agent:
 
     def conversation(self, id: str | None = None, *, caller: str | None = None) -> Conversation:
         """A new conversation, or the stored one with this id. `caller` is the phone number of a new one."""
-        id = id or self.new_id()
-        machine = self._machines.get(id) or self._machines.setdefault(id, Machine(self, id))
+        machine = self._machine(id or self.new_id())
         return Conversation(machine, caller and (e164(caller, self.graph.locale[-2:].upper()) or caller))
+
+    def _machine(self, id: str) -> Machine:
+        return self._machines.get(id) or self._machines.setdefault(id, Machine(self, id))
 
     async def recover(self) -> list[str]:
         """Take up the jobs and timers of every stored conversation. Call it once, when no other process runs them."""
         taken = []
         for journal in await self._busy():
-            await self.conversation(journal.id)._open()
+            await self._machine(journal.id).open()
             taken.append(journal.id)
         return taken
 
@@ -139,10 +141,10 @@ class Agent:
         if not writes:
             raise InputError(f"No commit with the key {key!r} has an unknown outcome.")
         for write in writes:
-            conversation = self.conversation(write.conversation)
-            await (conversation._open() if write.status == "running" else conversation._stored())
-            await conversation._machine.apply(Settled(self.now(), key, happened))
-            await conversation._machine.publish()
+            machine = self._machine(write.conversation)
+            await (machine.open() if write.status == "running" else machine.load())
+            await machine.apply(Settled(self.now(), key, happened))
+            await machine.publish()
 
     def now(self) -> dt.datetime:
         now = self._clock()

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from cuecard.engine import jobs
 from cuecard.engine.checkpoint import decode
-from cuecard.engine.events import Forked, HungUp, Opened, Resumed, Signalled
+from cuecard.engine.events import Forked, HungUp, Signalled
 from cuecard.engine.scene import Scene
 from cuecard.engine.step import step
 from cuecard.engine.turn import HIDDEN
@@ -22,6 +22,7 @@ from cuecard.understanding.extraction import read_alone
 from cuecard.understanding.prompt import Prompt, reading_prompt
 from cuecard.understanding.reader import InputError, Understood, check_size
 
+from .following import Following
 from .machine import Machine
 from .proposal import Proposal, Response, Utterance
 from .reply import Moment, Reply
@@ -94,7 +95,7 @@ class Conversation:
             utterance.trace.response = llm_response
             return await self._keep(Proposal(utterance, *self._read(utterance)), False)
 
-    def events(self) -> "Following":
+    def events(self) -> Following:
         """Every reply from now until the end, prompted or not. Use it in `async for`."""
         return Following(self._machine)
 
@@ -123,7 +124,7 @@ class Conversation:
     async def signal(self, name: str, value: Any, *, wait_id: str | None = None) -> None:
         """Answer a `call.wait_for`. With an id from `agent.waits()`, only for the values seen there."""
         machine = self._machine
-        await self._stored()
+        await self._machine.load()
         # A commit can set off its webhook before the node has come to wait for it.
         await machine.until(lambda: any(one.name == name for one in jobs.waits(machine.state)) or not machine.running)
         waits = [one for one in jobs.waits(machine.state) if one.name == name]
@@ -139,7 +140,7 @@ class Conversation:
 
     async def history(self) -> list[Moment]:
         """Every checkpoint: what happened, what changed and why, and what was said."""
-        await self._stored()
+        await self._machine.load()
         return await self._journal.history()
 
     async def fork(
@@ -171,41 +172,8 @@ class Conversation:
         check_size(text, alternatives)
         return Utterance(text, alternatives, id, self._journal.delivered)
 
-    async def _stored(self) -> None:
-        async with self._machine.writing:
-            await self._journal.load()
-        if self._journal.state is None:
-            raise InputError(f"There is no conversation {self.id!r} in the store.")
-
     async def _open(self, *, reask: bool = False) -> None:
-        """Begin the conversation, or take it up from the store along with any jobs that a dead process left."""
-        machine, agent = self._machine, self._agent
-        if agent.closed:
-            raise InputError("The agent has been closed.")
-        if machine.resumed and not reask:
-            return
-        async with machine.writing:
-            await self._journal.load()
-        first, machine.resumed, state = not machine.resumed, True, self._journal.state
-        if (
-            state
-            and state.agent != agent.graph.name
-            and state.graph != agent.graph.plan.fingerprint
-            and not any(flow.entry in agent.graph.nodes for flow in state.stack)
-        ):
-            machine.resumed = False
-            raise InputError(
-                f"The conversation {self.id!r} belongs to the agent {state.agent!r}. Use another id or store."
-            )
-        if state is None:
-            await machine.apply(Opened(agent.now(), agent.new_id(), self._caller))
-        elif (
-            (orphaned := first and bool(jobs.wanted(state)) and not machine.running)
-            or state.graph != agent.graph.plan.fingerprint
-            or (reask and not state.ended)
-        ):
-            await machine.apply(Resumed(agent.now(), orphaned))
-        machine.set_timer()
+        await self._machine.open(self._caller, reask=reask)
 
     async def _begin(self, utterance: Utterance) -> None:
         fresh = not self._machine.resumed
@@ -281,34 +249,6 @@ class Conversation:
         machine = self._machine
         await machine.until((lambda: not machine.running) if wait else machine.has_something_to_say)
         return await machine.reply(proposal, each=each)
-
-
-class Following:
-    """Follows from the moment that it is made, so that nothing is missed before the loop begins."""
-
-    def __init__(self, machine: Machine) -> None:
-        self._machine, self._replies, self._over = machine, asyncio.Queue[Reply](), False
-        machine.followers.add(self._replies)
-        if machine.journal.state:
-            machine.set_timer()
-            machine.agent.spawn(machine.publish())
-
-    def __aiter__(self) -> "Following":
-        return self
-
-    async def __anext__(self) -> Reply:
-        if self._over:
-            raise StopAsyncIteration
-        reply = await self._replies.get()
-        if reply.ended:
-            self.close()
-        return reply
-
-    def close(self) -> None:
-        self._over = True
-        self._machine.followers.discard(self._replies)
-
-    __del__ = close
 
 
 def _as_fields(values: Mapping[str, Any], scene: Scene) -> dict[str, Any]:

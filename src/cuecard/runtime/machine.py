@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 from cuecard.engine import jobs
 from cuecard.engine.checkpoint import Checkpoint
 from cuecard.engine.effects import CancelJob, Changed, Effect, Entered, Fault, RunJob
-from cuecard.engine.events import Event, Finished, Waited
+from cuecard.engine.events import Event, Finished, Opened, Resumed, Waited
 from cuecard.engine.executor import CONVERSE
 from cuecard.engine.scene import Scene
 from cuecard.engine.step import step
 from cuecard.stores import Conflict, StoreError
+from cuecard.understanding.reader import InputError
 
 from .hooks import JobUpdate, log, notify
 from .journal import Journal
@@ -51,6 +52,34 @@ class Machine:
 
     def scene(self) -> Scene:
         return Scene(self.agent.graph, self.state, self.agent.now())
+
+    async def load(self) -> None:
+        """Catch up with the store, without taking up any job."""
+        async with self.writing:
+            await self.journal.load()
+        if self.journal.state is None:
+            raise InputError(f"There is no conversation {self.id!r} in the store.")
+
+    async def open(self, caller: str | None = None, *, reask: bool = False) -> None:
+        """Begin the conversation, or take it up from the store along with any jobs that a dead process left."""
+        agent, graph = self.agent, self.agent.graph
+        if agent.closed:
+            raise InputError("The agent has been closed.")
+        if self.resumed and not reask:
+            return
+        async with self.writing:
+            await self.journal.load()
+        state = self.journal.state
+        deployed = state is not None and state.graph != graph.plan.fingerprint
+        if state and deployed and state.agent != graph.name and not any(f.entry in graph.nodes for f in state.stack):
+            raise InputError(f"The conversation {self.id!r} belongs to the agent {state.agent!r}. Use another id.")
+        orphaned = bool(state and jobs.wanted(state)) and not (self.resumed or self.running)
+        if state is None:
+            await self.apply(Opened(agent.now(), agent.new_id(), caller))
+        elif orphaned or deployed or (reask and not state.ended):
+            await self.apply(Resumed(agent.now(), orphaned))
+        self.resumed = True
+        self.set_timer()
 
     async def apply(self, event: Event) -> None:
         async with self.writing:

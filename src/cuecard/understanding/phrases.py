@@ -141,7 +141,7 @@ ALTERS = phrase(
     r"different|wrong|(?:add|drop|remove)(?! another)",
 )
 NEGATION = frozenset("not cant cannot dont doesnt wont isnt never unless except".split())
-WEIGHTY = NEGATION | {"open", "opens"}  # never filler, whatever their stem
+WEIGHTY = NEGATION | {"open", "opens", "opening"}  # never filler, whatever their stem
 
 _EVERYDAY = """
     able absolutely ahead appointment appt appreciate arrange arrive attend availability available awesome believe

@@ -9,7 +9,8 @@ from cuecard.engine.checkpoint import Question
 from cuecard.engine.commands import Choose, Set
 from cuecard.kinds import Context, Pattern, Speech, Sure
 from cuecard.kinds.clock import part_name
-from cuecard.kinds.language.days import Days, Outlook, find_days
+from cuecard.kinds.language.calendar import Days
+from cuecard.kinds.language.days import Outlook, find_days
 from cuecard.kinds.language.lexicon import GLUE, is_ordinary
 from cuecard.kinds.language.times import DAY_PART, DAY_PARTS, find_clocks
 from cuecard.kinds.matching import CLOSE, likeness

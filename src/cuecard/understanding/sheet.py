@@ -63,6 +63,7 @@ class Sheet:
                 or not (is_filler(speech.stems[index]) or speech.stems[index] in self.familiar)
             )
             and speech.words[index] != "one"
+            and not (speech.words[index] == "opening" and speech.at(index - 1) in ("an", "any"))
         ]
 
     @cached_property

@@ -1,22 +1,27 @@
 """The grammar of spoken days. Each rule is a pattern and the days that it means."""
 
-import calendar
 import datetime as dt
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ..kind import Context, Mention, Reading, Sure, one_of, without_overlaps
+from .calendar import (
+    Days,
+    add_months,
+    date_or_none,
+    in_locale_order,
+    monday_of,
+    month_number,
+    next_weekday,
+    weekday_number,
+    whole_month,
+)
 from .lexicon import MONTHS, WEEKDAYS
 from .speech import Match, Pattern, Speech
 
 Tense = Literal["past", "future", "any"]
-
-
-class Days(NamedTuple):
-    first: dt.date
-    last: dt.date
 
 
 @dataclass(frozen=True)
@@ -140,7 +145,7 @@ def _day_and_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     year = _year(match["year"], outlook)
     if match["year"] and year is None:
         return None
-    return _calendar_day(match, outlook, int(match["day"]), _month(match["month"]), year)
+    return _calendar_day(match, outlook, int(match["day"]), month_number(match["month"]), year)
 
 
 @rule("month", rf"{LEAD}{DAY} (?:of )?{MONTH}")
@@ -163,13 +168,13 @@ def _day_of_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if match["which"] in ("this", "next"):
         month = add_months(today, match["which"] == "next")
     elif later := speech.match(_RANGE_END, match.end):
-        return _calendar_day(match, outlook, day, _month(later["month"]), _year(later["year"], outlook))
+        return _calendar_day(match, outlook, day, month_number(later["month"]), _year(later["year"], outlook))
     else:
         start = outlook.after or today
         if outlook.near and not outlook.after:
             start = max(today, outlook.near.first.replace(day=1))
         month = add_months(start, day < start.day)
-        if calendar.monthrange(month.year, month.month)[1] < day <= 31 and day < start.day:
+        if whole_month(month).last.day < day <= 31 and day < start.day:
             month = add_months(month, 1)
     return _calendar_day(match, outlook, day, month.month, month.year)
 
@@ -184,12 +189,12 @@ _RANGE_START = re.compile(rf"{MONTH} (?:the )?{DAY} {TO}(?: the)?$")
 def _end_of_a_range(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     """The bare number in "3 to 5 March" and "March 3-5" borrows the other end's month."""
     other = speech.match(_RANGE_END, match.end) or _RANGE_START.search(speech.before(match.start, 5))
-    return _calendar_day(match, outlook, int(match["day"]), _month(other["month"]), None) if other else None
+    return _calendar_day(match, outlook, int(match["day"]), month_number(other["month"]), None) if other else None
 
 
 @rule("month", rf"(?:the )?(?:(?P<nth>[1-4])(?:st|nd|rd|th)|last) week (?:of|in) {MONTH}")
 def _week_of_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
-    month = _whole_month(add_months(outlook.today, (_month(match["month"]) - outlook.today.month) % 12))
+    month = whole_month(add_months(outlook.today, (month_number(match["month"]) - outlook.today.month) % 12))
     first = month.first + dt.timedelta(weeks=int(match["nth"]) - 1) if match["nth"] else month.last - dt.timedelta(6)
     return Days(first, first + dt.timedelta(6))
 
@@ -197,7 +202,9 @@ def _week_of_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
 @rule("weekday", rf"{WEEKDAY}~(?P<unit>week|fortnight)(?! after)")
 def _weekday_week(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     """British: "Tuesday week" is a week after the coming Tuesday."""
-    return _next(_weekday_number(match["weekday"]), outlook.today) + dt.timedelta(weeks=1 + (match["unit"] != "week"))
+    return next_weekday(weekday_number(match["weekday"]), outlook.today) + dt.timedelta(
+        weeks=1 + (match["unit"] != "week")
+    )
 
 
 @rule("number", r"(?:the )?(?P<bare>\d\d?)")
@@ -240,13 +247,13 @@ def _day_then_digits(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     r"(?: (?:of |in )?(?:the )?(?P<week>this|next|last|following)~week| (?P<after>after next))?",
 )
 def _weekday(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
-    today, weekday = outlook.today, _weekday_number(match["weekday"])
+    today, weekday = outlook.today, weekday_number(match["weekday"])
     which = match["week"] or match["which"]
-    this_week = _monday(today) + dt.timedelta(weekday)
+    this_week = monday_of(today) + dt.timedelta(weekday)
     if match["after"]:
         return this_week + dt.timedelta(weeks=2)
     if which == "following":
-        return _monday(outlook.near.first if outlook.near else today) + dt.timedelta(weekday + 7)
+        return monday_of(outlook.near.first if outlook.near else today) + dt.timedelta(weekday + 7)
     if which == "next":
         return this_week + dt.timedelta(weeks=1)
     if "week" in match.found[0] and which in ("this", "last"):
@@ -254,10 +261,10 @@ def _weekday(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if which == "last" or outlook.past:
         return this_week - dt.timedelta(weeks=this_week >= today)
     if outlook.near and not which and not outlook.after:
-        nearby = _monday(outlook.near.first) + dt.timedelta(weekday)
+        nearby = monday_of(outlook.near.first) + dt.timedelta(weekday)
         if nearby > today or nearby == outlook.near.first == today:
             return nearby
-    return _next(weekday, outlook.after or today)
+    return next_weekday(weekday, outlook.after or today)
 
 
 @rule("word", r"(?:the )?day (?P<way>after|before) (?:tomorrow|yesterday)")
@@ -285,7 +292,7 @@ def _counted(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if match["base"] == "tomorrow":
         base += dt.timedelta(1)
     elif match["base"] not in ("", "now", "today"):
-        base = _next(_weekday_number(match["base"]), base)
+        base = next_weekday(weekday_number(match["base"]), base)
     elif match.found[0].endswith("later"):
         base = outlook.after or (outlook.near.first if outlook.near else base)
     count = int(match["count"]) if match["count"].isdigit() else 2 if "couple" in match["count"] else 1
@@ -293,12 +300,12 @@ def _counted(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if match["unit"] in ("month", "year"):
         return add_months(base, count * (12 if match["unit"] == "year" else 1))
     day = base + dt.timedelta(count * {"day": 1, "week": 7, "fortnight": 14}[match["unit"]])
-    return _monday(day) + dt.timedelta(_weekday_number(match["weekday"])) if match["weekday"] else day
+    return monday_of(day) + dt.timedelta(weekday_number(match["weekday"])) if match["weekday"] else day
 
 
 @rule("weekday", rf"(?P<count>\d) (?P<weekday>{FULL_WEEKDAY})s? from (?:now|today)")
 def _counted_weekdays(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
-    return _next(_weekday_number(match["weekday"]), outlook.today) + dt.timedelta(weeks=int(match["count"]) - 1)
+    return next_weekday(weekday_number(match["weekday"]), outlook.today) + dt.timedelta(weeks=int(match["count"]) - 1)
 
 
 @rule("word", r"(?:for )?(?P<count>\d\d?|an)(?P<more> more| extra)? nights?(?: later)?")
@@ -337,8 +344,8 @@ def _period(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     elif outlook.near and (match["after"] or match["which"] == "the following"):
         base = outlook.near.first
     if match["unit"] == "month":
-        return _part_of(_whole_month(add_months(base, ahead)), match["part"], outlook)
-    monday = _monday(base) + dt.timedelta(weeks=ahead)
+        return _part_of(whole_month(add_months(base, ahead)), match["part"], outlook)
+    monday = monday_of(base) + dt.timedelta(weeks=ahead)
     first = monday + dt.timedelta(5 if match["unit"] == "weekend" else 0)
     return _part_of(Days(first, monday + dt.timedelta(6)), match["part"], outlook)
 
@@ -349,10 +356,10 @@ def _period(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     r"(?! (?:the )?\d)",
 )
 def _month_alone(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
-    ahead = (_month(match["month"]) - outlook.today.month) % 12
+    ahead = (month_number(match["month"]) - outlook.today.month) % 12
     if outlook.past or (speech.at(match.start) == "for" and match["month"] in ("april", "may", "june", "jan")):
         return None
-    return _part_of(_whole_month(add_months(outlook.today, ahead)), match["part"], outlook)
+    return _part_of(whole_month(add_months(outlook.today, ahead)), match["part"], outlook)
 
 
 @rule(
@@ -370,27 +377,20 @@ def _soon(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
 
 def _calendar_day(match: Match, outlook: Outlook, day: int, month: int, year: int | None) -> dt.date | Reading:
     """The date, unless there is no such day or it is not the weekday that the caller said."""
-    if year is None and outlook.past and outlook.context.asked and _date(2000, month, day):
+    if year is None and outlook.past and outlook.context.asked and date_or_none(2000, month, day):
         return Reading(problem="which_year", parts={"month": month, "day": day})
     start, way = outlook.today, -1 if outlook.past else 1
     if outlook.after and (month - outlook.after.month) % 12 in (1, 2, 3):
         start = outlook.after
     years = [year] if year else [start.year, start.year + way]
-    dates = [date for y in years if (date := _date(y, month, day)) and (year or (date - start).days * way >= 0)]
+    dates = [date for y in years if (date := date_or_none(y, month, day)) and (year or (date - start).days * way >= 0)]
     if not dates or (not year and abs((dates[0] - start).days) > 366):
         return Reading(problem="no_such_day")
     said = match["weekday"] or match["trailing"]
-    if said and (gap := (_weekday_number(said) - dates[0].weekday() + 3) % 7 - 3):
+    if said and (gap := (weekday_number(said) - dates[0].weekday() + 3) % 7 - 3):
         named = dates[0] + dt.timedelta(gap)
         return one_of([named + dt.timedelta(weeks=named < outlook.today <= dates[0]), dates[0]])
     return dates[0]
-
-
-def _date(year: int, month: int, day: int) -> dt.date | None:
-    try:
-        return dt.date(year, month, day)
-    except ValueError:
-        return None
 
 
 def _year(said: str, outlook: Outlook, *, written: bool = False) -> int | None:
@@ -412,21 +412,6 @@ def spoken_year(said: str, outlook: Outlook) -> int | None:
     return _year(said, outlook, written=True)
 
 
-def in_locale_order(a: int, b: int, context: Context) -> tuple[int, int]:
-    """Day and month from "3/4", unless only the other order makes a date."""
-    day, month = (b, a) if context.month_first else (a, b)
-    return (month, day) if month > 12 else (day, month)
-
-
-def add_months(day: dt.date, months: int) -> dt.date:
-    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
-    return dt.date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
-
-
-def _whole_month(day: dt.date) -> Days:
-    return Days(day.replace(day=1), day.replace(day=calendar.monthrange(day.year, day.month)[1]))
-
-
 def _part_of(days: Days, part: str, outlook: Outlook) -> Days:
     size = (days.last - days.first).days
     if part and size > 1:
@@ -434,29 +419,3 @@ def _part_of(days: Days, part: str, outlook: Outlook) -> Days:
         start, end = ((0, 2), (1, 3), (3, 6))[third] if size == 6 else ((0, 9), (10, 19), (20, size))[third]
         days = Days(days.first + dt.timedelta(start), days.first + dt.timedelta(end))
     return Days(min(max(days.first, outlook.today), days.last), days.last)
-
-
-def _month(name: str) -> int:
-    return [month[:3] for month in MONTHS].index(name[:3]) + 1
-
-
-def _weekday_number(name: str) -> int:
-    return [day[:3] for day in WEEKDAYS].index(name[:3])
-
-
-def _monday(day: dt.date) -> dt.date:
-    return day - dt.timedelta(day.weekday())
-
-
-def _next(weekday: int, after: dt.date) -> dt.date:
-    return after + dt.timedelta((weekday - after.weekday() - 1) % 7 + 1)
-
-
-def say_day(day: dt.date, *, month_first: bool = True, today: dt.date | None = None) -> str:
-    """A near day with its weekday, and a distant one with its year."""
-    month = MONTHS[day.month - 1].title()
-    date = f"{month} {day.day}" if month_first else f"{day.day} {month}"
-    comma = "," if month_first else ""
-    if today and not -31 < (day - today).days < 330:
-        return f"{date}{comma} {day.year}"
-    return f"{WEEKDAYS[day.weekday()].title()}{comma} {date}"

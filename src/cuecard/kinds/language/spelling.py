@@ -1,6 +1,7 @@
 """Letters and digits as recognisers write them: "B for Bravo", "double four", "oh", "5:06"."""
 
 import re
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from .lexicon import GLUE
@@ -123,3 +124,7 @@ _AFTER_I = ("need", "want", "would", "am", "have", "think", "was", "said", "mean
 
 def by_character(text: str) -> str:
     return " ".join(text.upper())
+
+
+def like(a: str, b: str) -> float:
+    return SequenceMatcher(None, a, b).ratio()

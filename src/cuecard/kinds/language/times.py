@@ -80,6 +80,7 @@ _FROM_NOW = Pattern(
 )
 _MEALS = {"dinner": "pm", "supper": "pm", "lunch": "noon", "lunchtime": "noon", "breakfast": "am"}
 _HINTS = {stem(word): _MEALS.get(word, word) for word in [*_PERIOD.split("|"), *_MEALS]}
+_NOW = Pattern(r"(?<!from )(?<!for )(?<!not )(?:right )?now$")
 _LEADS = re.compile(r"\b(?:at|@|time is|time to|time for|time)(?: about| around| like| say| maybe)?$")
 _HINTS_AT = re.compile(r"\b(?:around|about|by|after|before|until|till|past|later than|earlier than|between|say)$")
 _DATES = {*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight"}
@@ -233,15 +234,21 @@ class Soon(tuple[dt.time, ...]):
 
 
 def from_now(speech: Speech, context: Context) -> Iterator[Mention]:
+    for match in speech.find(_NOW) if context.asked and len(speech) <= 4 else ():
+        yield _in_minutes(match, 0, context)
     for match in speech.find(_FROM_NOW):
         if match["lead"] or match["tail"]:
             count = int(match["count"]) if match["count"].isdigit() else {"h": 0.5, "a": 1}[match["count"][0]]
             count += 0.5 * bool(match["half"]) + ("couple" in match["count"])
             minutes = count * (60 if match["unit"][0] == "h" else 1) * (-1 if match["tail"] == "ago" else 1)
-            then = (context.now.astimezone(dt.UTC) + dt.timedelta(minutes=minutes)).astimezone(context.now.tzinfo)
-            clock = Soon((dt.time(then.hour, then.minute),))
-            clock.day = then.date()
-            yield Mention(match.start, match.end, clock)
+            yield _in_minutes(match, minutes, context)
+
+
+def _in_minutes(match: Match, minutes: float, context: Context) -> Mention:
+    then = (context.now.astimezone(dt.UTC) + dt.timedelta(minutes=minutes)).astimezone(context.now.tzinfo)
+    clock = Soon((dt.time(then.hour, then.minute),))
+    clock.day = then.date()
+    return Mention(match.start, match.end, clock)
 
 
 def narrow(clock: Clock, *stretches: Hours | None) -> Clock:
