@@ -1,5 +1,7 @@
 """Running the graph forward until it has something to ask."""
 
+from itertools import count
+
 from pydantic import ValidationError
 
 from cuecard.graph.actions import Action, Done, End, Interrupt, Route, Transfer, names
@@ -22,8 +24,16 @@ MOST_REVISITS = 25  # without a word from the caller
 def advance(turn: Turn) -> Question | None:
     """The question that the conversation comes to rest on, or None when it has ended."""
     state = turn.state
-    while not state.ended:
+    for moves in count():
         flow = state.flow
+        if state.ended:
+            break
+        if moves > MOST_REVISITS * (len(turn.graph.nodes) + flows.DEEPEST):
+            # One conversation must never hold the event loop, whatever its graph does.
+            turn.effects.append(Fault("The graph never came to rest, so the conversation was ended"))
+            turn.lines = [Line(turn.text("broken"))]
+            flows.end(turn, turn.graph.person)
+            break
         if flow is None:
             return Question("open", turn.greeting or Line(turn.text(state.idle)))
         spoken = len(turn.lines)
@@ -34,7 +44,7 @@ def advance(turn: Turn) -> Question | None:
             question = _broken(turn, flow, error)
         if question is None:
             continue
-        if flow.held and question.kind != "job":
+        if flow.held and question.kind != "job" and not flow.committing:
             _release(turn, flow)
             continue
         _forget_undone(turn, flow)
@@ -53,17 +63,18 @@ def _visit(turn: Turn, flow: Flow) -> Question | None:
         flows.give_up(turn, "unknown_outcome")
         return None
     if flow.status == "paused":
-        return flows.offer(turn, "go_back", Repair("go_back"), Repair("cancel"))
+        return flows.offer(turn, "go_back", Repair("go_back"), Repair("drop"))
     if flow.hops > MOST_REVISITS + len(turn.graph.plan.flows[flow.entry]):
         turn.lines = [line for index, line in enumerate(turn.lines) if line not in turn.lines[:index]]
         raise GraphError(
             f"The routes loop through the node {node.name} without asking anything. Clear a field with again=."
         )
-    values.retry_refused(turn, flow, node)
-    if flow.visit is not visit:
-        return None
-    if question := _collect(turn, flow, node):
-        return question
+    if not flow.committing:  # Nothing is asked until the caller has heard what became of it.
+        values.retry_refused(turn, flow, node)
+        if flow.visit is not visit:
+            return None
+        if question := _collect(turn, flow, node):
+            return question
     if visit.halt:
         return Question("halt", visit.halt)
     try:
@@ -242,8 +253,8 @@ def _failed(turn: Turn, flow: Flow) -> Question:
     if not (turn.state.question and turn.state.question.then[:1] in ([Repair("retry")], [Repair("person")])):
         turn.tell("job_failed")
     if flow.failures and flows.has_person(turn):
-        return flows.offer(turn, "offer_person", Repair("person"), Repair("cancel"))
-    return flows.offer(turn, "try_again", Repair("retry"), Repair("cancel"))
+        return flows.offer(turn, "offer_person", Repair("person"), Repair("drop"))
+    return flows.offer(turn, "try_again", Repair("retry"), Repair("drop"))
 
 
 def _broken(turn: Turn, flow: Flow, error: Exception) -> Question | None:
@@ -254,6 +265,6 @@ def _broken(turn: Turn, flow: Flow, error: Exception) -> Question | None:
         return None
     turn.tell("broken")
     if flows.has_person(turn) and flow.entry != turn.graph.plan.repairs.get("person"):
-        return flows.offer(turn, "offer_person", Repair("person"), Repair("cancel"))
+        return flows.offer(turn, "offer_person", Repair("person"), Repair("drop"))
     flows.finish(turn, completed=False)
     return None

@@ -58,6 +58,7 @@ class Commit(_Record):
     node: str
     visit: int
     status: Literal["running", "done", "unknown", "not_done"] = "running"
+    retried: bool = False  # after a crash, so an earlier try may have written
     result: Any = None
 
 
@@ -106,6 +107,7 @@ class Started(_Record):
     step: Step
     flow: int
     node: str
+    stale: bool = False  # the world has changed since, so `run` looks again
     # What is needed to run the node again and word the announcement.
     visit: Visit | None = None
     values: dict[str, Any] = {}
@@ -159,6 +161,7 @@ class Checkpoint(Struct, kw_only=True, omit_defaults=True):
     ended: bool = False
     transfer: str | None = None
     forked_from: list[str] = []
+    forked_at: int = 0  # the serial then: commits up to it belong to the past that the fork shares
     rehearsal: bool = False  # a fork that may not write
 
     @property

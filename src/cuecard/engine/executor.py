@@ -63,14 +63,16 @@ class Run(Call):
 
     def run(self, job: Job[T], *, meanwhile: Words | None = None) -> T:
         self._read_only(job)
-        step = self._step(job.key)
-        if step is None and (started := self._turn.state.started.get(job.key)):
+        # What was looked up before a commit may be wrong after it.
+        key = job.key + "+" * self.committed
+        step, started = self._step(key), self._turn.state.started.get(key)
+        if step is None and started and not started.stale:
             # The node says the result itself now, so there is nothing left to announce.
             started.visit, started.values = None, {}
             if started.step.status == "running":
-                self._wait(job.key, meanwhile)
+                self._wait(key, meanwhile)
             if started.step.status == "done":
-                step = self._visit.steps[job.key] = Step(result=started.step.result)
+                step = self._visit.steps[key] = Step(result=started.step.result)
         if step and step.status == "done":
             try:
                 result: T = job.task.result.load(step.result)
@@ -78,15 +80,16 @@ class Run(Call):
             except ValidationError:
                 step = None  # A deploy changed the result's type.
         if step is None:
-            step = self._visit.steps[job.key] = Step("running", arguments=job.arguments)
+            step = self._visit.steps[key] = Step("running", arguments=job.arguments)
         if step.status == "running":
-            self._wait(job.key, meanwhile)
+            self._wait(key, meanwhile)
         raise JobFailed(job.task.name, unavailable=step.status == "unavailable")
 
     def start(self, job: Job[T], *, announce: Words | Callable[[T], Words | None] | None = None) -> None:
         self._read_only(job)
         self.reached.add(job.key)
-        if job.key not in self._turn.state.started:
+        earlier = self._turn.state.started.get(job.key)
+        if earlier is None or (earlier.stale and earlier.step.status != "running" and not self.recorded):
             started = Started(Step("running", arguments=job.arguments), self._flow.id, self._node.name)
             if announce is not None:
                 visit = self._visit
@@ -166,8 +169,8 @@ class Run(Call):
         commit = Commit(f"{state.nonce}-{state.next_serial()}", job.key, job.arguments, self._node.name, self._visit.id)
         self._flow.commits.append(commit)
         turn.effects.append(Record(commit))
-        # What was looked up before the world changed may be wrong now.
-        state.started = {key: started for key, started in state.started.items() if started.visit or key in self.reached}
+        for started in state.started.values():
+            started.stale = True
         return commit
 
     def say(self, words: Words) -> None:
@@ -192,8 +195,9 @@ class Run(Call):
     def wait_for(
         self, name: str, type: Any, *, timeout: dt.timedelta | float | None = None, say: Words | None = None
     ) -> Any:
-        # An approval is for these values: change one, and the wait starts again.
-        key = f"wait:{name}:{digest(self._own_values)}"
+        # An approval is for the values that led here: change one, and the wait starts again.
+        read = {field for visit in self._flow.visits for field in visit.reads}
+        key = f"wait:{name}:{digest(self._own_values, {f: v for f, v in self._flow.data.items() if f in read})}"
         step = self._step(key)
         if step is None:
             timeout = dt.timedelta(seconds=timeout) if isinstance(timeout, int | float) else timeout

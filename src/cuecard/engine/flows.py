@@ -72,7 +72,10 @@ def _remains(turn: Turn, flow: Flow) -> Flow:
     for visit in flow.visits:
         visit.steps, visit.memory = {}, []
         visit.undo = {name: slot for name, slot in visit.undo.items() if name not in secrets}
-    flow.commits = [c if c.status == "running" else replace(c, arguments={}, result=None) for c in flow.commits]
+    flow.commits = [
+        c if c.status == "running" else replace(c, job=c.job.rpartition(":")[0] + ":", arguments={}, result=None)
+        for c in flow.commits
+    ]
     return flow
 
 
@@ -99,9 +102,14 @@ def has_person(turn: Turn) -> bool:
 def give_up(turn: Turn, line: str) -> None:
     """Stop the active flow for a reason that only a person can sort out."""
     turn.tell(line, exact=True)
-    if not turn.graph.person or "person" in turn.graph.plan.repairs:
-        finish(turn, completed=False)
-    if has_person(turn):
+    graph = turn.graph
+    own_node = graph.plan.repairs.get("person") not in (None, turn.state.stack[-1].entry)
+    if graph.person and not own_node:
+        turn.tell("transfer")
+        end(turn, graph.person)
+        return
+    finish(turn, completed=False)
+    if own_node:
         hand_over(turn)
 
 

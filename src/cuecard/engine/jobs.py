@@ -96,6 +96,7 @@ def finish(turn: Turn, event: Finished) -> None:
 def _conclude(turn: Turn, flow: Flow, commit: Commit, event: Finished) -> None:
     # A task that raised or timed out may have written first. Only `Unavailable` says that it did not.
     commit.status = "done" if event.status == "done" else "not_done" if event.status == "unavailable" else "unknown"
+    commit.status = "unknown" if commit.retried and commit.status == "not_done" else commit.status
     commit.result = event.result
     turn.effects.append(Record(commit))
     if commit.status == "not_done":
@@ -118,6 +119,7 @@ def orphan(turn: Turn) -> None:
     """After a crash, look-ups and idempotent commits run again. Any other commit has an unknown outcome."""
     for flow, commit in _commits(turn.state):
         task = turn.graph.tasks.get(task_of(commit.job))
+        commit.retried = commit.status == "running"
         if commit.status == "running" and not (task and task.idempotent):
             turn.effects.append(Fault(f"The process died during {task_of(commit.job)}, so its outcome is unknown"))
             _conclude(turn, flow, commit, Finished(turn.now, commit.key, "failed"))

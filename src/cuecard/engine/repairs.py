@@ -15,8 +15,9 @@ _REPAIRS: dict[str, Callable[[Turn], None]] = {}
 
 
 def repair(turn: Turn, name: str) -> None:
-    replacement = turn.graph.plan.repairs.get(name)  # type: ignore[call-overload]
-    if replacement and name != "person" and not any(flow.entry == replacement for flow in turn.state.stack):
+    state, replacement = turn.state, turn.graph.plan.repairs.get(name)
+    busy = any(flow.entry == replacement or flow.committing for flow in state.stack)
+    if replacement and name != "person" and not busy:
         flows.push(turn, replacement)
     else:
         _REPAIRS[name](turn)
@@ -186,7 +187,7 @@ def _maybe_person(turn: Turn) -> None:
 @_built_in
 def _maybe_cancel(turn: Turn) -> None:
     if turn.state.flow:
-        turn.aside = flows.offer(turn, "offer_cancel", Repair("cancel"))
+        turn.aside = flows.offer(turn, "offer_cancel", Repair("drop"))
 
 
 @_built_in
@@ -255,6 +256,12 @@ def _cancel(turn: Turn) -> None:
     else:
         turn.tell("already_confirmed" if flow.commits or flow.amends else "cancelled")
         flows.finish(turn, completed=False)
+
+
+@_built_in
+def _drop(turn: Turn) -> None:
+    """A no to the engine's own offer, which an author's `cancel` node does not take over."""
+    _cancel(turn)
 
 
 @_built_in

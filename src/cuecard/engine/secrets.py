@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from cuecard.graph.codec import digest
 from cuecard.graph.graph import Graph
 
 from .checkpoint import Checkpoint, Flow, Line, copy
+from .commands import Set, Start
+from .events import Event, Heard
 from .turn import HIDDEN
 
 
@@ -24,6 +27,21 @@ def secrets_in(graph: Graph, state: Checkpoint) -> list[Any]:
             one.parts or one.value or one.options for one in (*flow.reopened.values(), *flow.held) if one.field in names
         ]
     return [value for value in found if value not in (None, [], "")]
+
+
+def secrets_of_step(graph: Graph, before: Checkpoint | None, event: Event, after: Checkpoint) -> list[Any]:
+    """These include one that was said and whose flow ended in the same step."""
+    if not graph.plan.sensitive:
+        return []
+    commands = event.commands if isinstance(event, Heard) else []
+    sets = [one for command in commands for one in (command.values if isinstance(command, Start) else [command])]
+    said = [one.value for one in sets if isinstance(one, Set) and one.field in graph.plan.sensitive and one.value]
+    return said + secrets_in(graph, after) + (secrets_in(graph, before) if before else [])
+
+
+def job_name(task: str, arguments: dict[str, Any], secrets: list[Any]) -> str:
+    """Like a job's key, but no short secret can be guessed from it."""
+    return f"{task}:{digest(masked(arguments, secrets))}"
 
 
 def masked(data: Any, secrets: list[Any]) -> Any:
@@ -57,11 +75,11 @@ def erase(graph: Graph, state: Checkpoint) -> None:
             form = graph.nodes[visit.node].form if visit.node in graph.nodes else None
             knew = form is not None and not names.isdisjoint(form.fields)
             visit.steps = {key: step for key, step in visit.steps.items() if step.status != "running" and not knew}
-        for commit in flow.commits:
-            commit.arguments = masked(commit.arguments, secrets)
-    for doubt in state.doubts:
-        doubt.arguments = masked(doubt.arguments, secrets)
+    for commit in (*state.doubts, *(commit for flow in _flows(state) for commit in flow.commits)):
+        commit.job = job_name(commit.job.rpartition(":")[0], commit.arguments, secrets)
+        commit.arguments, commit.result = masked(commit.arguments, secrets), masked(commit.result, secrets)
     if state.question:
+        state.question.consent = state.question.key = None
         state.question.line = Line(masked(state.question.line.text, secrets))
         if state.question.field in names:
             state.question = None

@@ -15,7 +15,7 @@ from .effects import CancelJob, Effect, Fault, Say
 from .events import Event, Finished, Forked, Heard, HungUp, Opened, Resumed, Settled, Signalled, Waited
 from .hearing import hear
 from .repairs import choices_hint
-from .secrets import erase
+from .secrets import erase, masked, secrets_of_step
 from .turn import Turn, line_of
 
 
@@ -38,14 +38,14 @@ def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Che
     turn, running = Turn(graph, state, now), jobs.wanted(state)
     if state.graph != graph.plan.fingerprint:
         adapt(turn)
+    for flow in state.stack if isinstance(event, Heard | Signalled) or jobs.waits(state) else ():
+        flow.hops = 0
     match event:
         case Opened():
             _open(turn)
         case Heard() if not state.ended:
             jobs.expire(turn)
             state.at = now
-            for flow in state.stack:
-                flow.hops = 0
             hear(turn, event)
             state.next_field, state.suggestions = event.next_field, event.suggestions
         case Finished():
@@ -66,13 +66,15 @@ def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Che
                 running = {}
         case Forked():
             state.nonce, state.rehearsal = event.nonce, event.rehearsal
-            state.forked_from.append(event.origin)
+            state.forked_from, state.forked_at = [*state.forked_from, event.origin], state.serial
             for name, value in event.values.items():
                 values.hear(turn, Set(name, "", value, correction=True, by="fork"))
             running = {}
         case HungUp():
             flows.end(turn)
     _speak(turn, event, advance(turn))
+    if graph.plan.sensitive:
+        state.told = [Line(masked(line.text, secrets_of_step(graph, checkpoint, event, state))) for line in state.told]
     wanted = jobs.wanted(state)
     if state.ended and not wanted:
         erase(graph, state)

@@ -114,3 +114,5 @@ def _compact(flow: Flow) -> None:
         else:
             kept[-1].undo = {**visit.undo, **kept[-1].undo}
     flow.visits = kept
+    last = {commit.node: commit for commit in flow.commits}  # The store keeps a record of every one.
+    flow.commits = [commit for commit in flow.commits if last[commit.node] is commit or commit.status != "done"]

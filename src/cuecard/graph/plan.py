@@ -23,7 +23,7 @@ class Plan:
             raise GraphError("Nothing opens the conversation. Give a node start=True or intent=[...].")
         self.start = starts[0] if starts else None
         self.intents = [node for node in entries if node.intent]
-        self.repairs = {node.replaces: node.name for node in entries if node.replaces}
+        self.repairs: dict[str, str] = {node.replaces: node.name for node in entries if node.replaces}
         self.amenders = {amended: node.name for node in entries for amended in node.amends}
         self.flows = {node.name: self.reach([node.name]) for node in entries}
         reached = {name for flow in self.flows.values() for name in flow}

@@ -26,6 +26,7 @@ from .fast_model import FastModel
 from .hooks import Hooks, log
 from .journal import Journal
 from .machine import Machine
+from .proposal import Utterance
 from .runner import Runner
 
 T = TypeVar("T")
@@ -80,6 +81,7 @@ class Agent:
         self.runner = Runner(graph, store, self.fast, slow_model, isolated=isolate_tasks)
         self._clock = clock or (lambda: dt.datetime.now(dt.UTC))
         self._machines: WeakValueDictionary[str, Machine] = WeakValueDictionary()
+        self.undecided: dict[Machine, Utterance] = {}  # whose prompts are out with the program's own model
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def conversation(self, id: str | None = None, *, caller: str | None = None) -> Conversation:
@@ -168,6 +170,8 @@ class Agent:
         for task in (rest := list(self._tasks)):
             task.cancel()
         await asyncio.gather(*rest, return_exceptions=True)
+        for machine in list(self._machines.values()):
+            machine.release()
         self.runner.close()
         while self._owned:
             await self._owned.pop().close()

@@ -74,22 +74,22 @@ class Conversation:
         utterance, machine = self._utterance(text, alternatives, id), self._machine
         async with machine.speaking:
             await self._begin(utterance)
-            if machine.undecided:  # Its decision never came, so it goes ahead on what the parsers made of it.
-                earlier, machine.undecided = machine.undecided, None
+            if earlier := self._agent.undecided.pop(machine, None):
+                # Its decision never came, so it goes ahead on what the parsers made of it.
                 await self._store(Proposal(earlier, *self._read(earlier)))
             if reply := await self._already(utterance):
                 return reply
             scene, understood = self._read(utterance)
             if understood.settled:
                 return await self._keep(Proposal(utterance, scene, understood), False)
-            machine.undecided = utterance
+            self._agent.undecided[machine] = utterance
             utterance.trace.prompt = reading_prompt(scene, understood)
             return utterance.trace.prompt
 
     async def handle_decision(self, llm_response: Response) -> Reply:
         """Finish the turn with the model's answer: its text, the parsed JSON, or None if it failed."""
         async with self._machine.speaking:
-            utterance, self._machine.undecided = self._machine.undecided, None
+            utterance = self._agent.undecided.pop(self._machine, None)
             if utterance is None:
                 raise InputError("No prompt is waiting for a decision. Call handle_input first.")
             utterance.trace.response = llm_response
@@ -248,6 +248,8 @@ class Conversation:
     async def _reply(self, proposal: Proposal | None, wait: bool, each: Callable[[str], None] | None = None) -> Reply:
         machine = self._machine
         await machine.until((lambda: not machine.running) if wait else machine.has_something_to_say)
+        if self._agent.closed and jobs.wanted(machine.state):
+            raise InputError("The agent has been closed.")
         return await machine.reply(proposal, each=each)
 
 

@@ -10,7 +10,7 @@ class Following:
     """Follows from the moment that it is made, so that nothing is missed before the loop begins."""
 
     def __init__(self, machine: Machine) -> None:
-        self._machine, self._replies, self._over = machine, asyncio.Queue[Reply](), False
+        self._machine, self._replies, self._over = machine, asyncio.Queue[Reply | None](), False
         machine.followers.add(self._replies)
         if machine.journal.state:
             machine.set_timer()
@@ -23,8 +23,10 @@ class Following:
         if self._over:
             raise StopAsyncIteration
         reply = await self._replies.get()
-        if reply.ended:
+        if reply is None or reply.ended:
             self.close()
+        if reply is None:
+            raise StopAsyncIteration
         return reply
 
     def close(self) -> None:

@@ -10,7 +10,7 @@ from cuecard.engine.checkpoint import Checkpoint, CheckpointError, Line, decode,
 from cuecard.engine.effects import Changed, Effect, Entered, Record, Say
 from cuecard.engine.events import Event, Finished, Heard, Opened
 from cuecard.engine.executor import task_of
-from cuecard.engine.secrets import for_history, masked, secrets_in
+from cuecard.engine.secrets import for_history, job_name, masked, secrets_in, secrets_of_step
 from cuecard.graph.graph import Graph
 from cuecard.stores import Entry, Store, Write
 
@@ -26,6 +26,7 @@ class Journal:
         self.state: Checkpoint | None = None
         self.delivered = -1  # the last checkpoint whose words have reached the caller
         self.unsaid: list[tuple[Say, bool]] = []  # each with whether it outlasts a correction
+        self.secrets: list[Any] = []  # those that the next reply or log line could hold
         self._stored_as_delivered = -1
 
     async def load(self) -> bool:
@@ -50,14 +51,16 @@ class Journal:
         """Store a step, with its commits, before any of its effects is carried out. Raises Conflict."""
         graph, before = self._graph, self.state
         old_secrets = secrets_in(graph, before) if before else []
-        secrets = old_secrets + secrets_in(graph, state)
+        secrets = secrets_of_step(graph, before, event, state)
         says = [effect for effect in effects if isinstance(effect, Say)]
         moment = _moment(event, state, effects, says, **about)
         moment.lasting = not (isinstance(event, Finished) and state.flow and event.job in state.flow.visit.steps)
         if secrets:
             _hide(moment, secrets)
-        # Unprompted words wait in the store until someone has taken them.
-        prompted = isinstance(event, Heard | Opened) and not self.unsaid
+        # Words wait in the store until someone has taken them. A plain reply, given at once, saves that write.
+        plain = graph.wording == "exact" and not any(say.line.cue for say in says)
+        read_back = state.question is not None and state.question.kind == "consent"
+        prompted = isinstance(event, Heard | Opened) and plain and not (read_back or self.unsaid)
         await self._store.append(
             Entry(self.id, state.number, encode(state).decode(), encode(moment).decode(), prompted),
             writes=[_write(self.id, effect, event.now, secrets) for effect in effects if isinstance(effect, Record)],
@@ -65,7 +68,7 @@ class Journal:
             request=_stored(request, secrets),
             previous=encode(for_history(graph, before)).decode() if before and old_secrets else None,
         )
-        self.state = state
+        self.state, self.secrets = state, secrets + (self.secrets if self.unsaid else [])
         self._stored_as_delivered = state.number if prompted else self._stored_as_delivered
         if isinstance(event, Heard):
             # Words that never reached the caller may be about a value that has just changed.
@@ -75,15 +78,10 @@ class Journal:
             self.unsaid = [(say, lasting) for say, lasting in self.unsaid if not say.asks or say.holds]
         self.unsaid += [(say, moment.lasting) for say in says]
 
-    def take_unsaid(self) -> list[Say]:
-        says, self.unsaid = [say for say, _ in self.unsaid], []
-        return says
-
     async def mark_delivered(self, number: int, request: Request | None = None) -> None:
         self.delivered = max(self.delivered, number)
         if number > self._stored_as_delivered or request:
-            secrets = secrets_in(self._graph, self.state) if self.state and request else []
-            await self._store.delivered(self.id, number, _stored(request, secrets))
+            await self._store.delivered(self.id, number, _stored(request, self.secrets))
             self._stored_as_delivered = number
 
     async def history(self) -> list[Moment]:
@@ -118,8 +116,15 @@ def _moment(event: Event, state: Checkpoint, effects: list[Effect], says: list[S
 
 
 def _write(conversation: str, record: Record, now: dt.datetime, secrets: list[Any]) -> Write:
-    commit = record.commit
+    commit, task = record.commit, task_of(record.commit.job)
     arguments, result = masked(commit.arguments, secrets), masked(commit.result, secrets)
     return Write(
-        conversation, commit.key, task_of(commit.job), commit.job, arguments, commit.status, result, now.isoformat()
+        conversation,
+        commit.key,
+        task,
+        job_name(task, commit.arguments, secrets),
+        arguments,
+        commit.status,
+        result,
+        now.isoformat(),
     )

@@ -17,7 +17,7 @@ from cuecard.understanding.reader import InputError
 
 from .hooks import JobUpdate, log, notify
 from .journal import Journal
-from .proposal import Proposal, Utterance
+from .proposal import Proposal
 from .reply import Reply, Trace
 from .runner import report
 from .wording import in_pieces
@@ -36,10 +36,10 @@ class Machine:
         self.journal = Journal(id, agent.graph, agent.store)
         self.writing = asyncio.Lock()
         self.speaking = asyncio.Lock()  # held from a caller's words to their reply, so that news is folded into it
-        self.followers: set[asyncio.Queue[Reply]] = set()
+        self.followers: set[asyncio.Queue[Reply | None]] = set()
         self.running: dict[str, tuple[RunJob, asyncio.Task[None]]] = {}
+        self.stopped = False
         self.resumed = False  # this process has taken the conversation up
-        self.undecided: Utterance | None = None  # its prompt is out with the program's own model
         self._model_calls: list[None] = []
         self._moved = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
@@ -98,17 +98,13 @@ class Machine:
         for effect in effects:
             match effect:
                 case RunJob():
-                    self.running[effect.id] = (effect, self.agent.spawn(self._work(effect, self.scene())))
+                    self._launch(effect)
                 case CancelJob() if effect.id in self.running:
                     job, task = self.running.pop(effect.id)
                     task.cancel()
                     notify(hooks, "on_job", self.id, JobUpdate(job.task, "cancelled"))
                 case Fault():
-                    report(
-                        effect.message,
-                        effect.error,
-                        Scene(self.agent.graph, before if state.ended and before else state, event.now),
-                    )
+                    report(effect.message, effect.error, self.journal.secrets)
                 case Entered():
                     notify(hooks, "on_node", self.id, effect.node)
                 case Changed():
@@ -123,16 +119,18 @@ class Machine:
     async def _work(self, job: RunJob, scene: Scene) -> None:
         hooks, started = self.agent.hooks, time.perf_counter()
         notify(hooks, "on_job", self.id, JobUpdate(job.task, "started"))
-        status, result = await self.agent.runner.outcome(self.id, job, scene, self._model_calls)
-        notify(hooks, "on_job", self.id, JobUpdate(job.task, status, time.perf_counter() - started))
-        me = asyncio.current_task()
         try:
+            status, result = await self.agent.runner.outcome(self.id, job, scene, self._model_calls)
+            notify(hooks, "on_job", self.id, JobUpdate(job.task, status, time.perf_counter() - started))
             await self._apply_patiently(lambda: Finished(self.agent.now(), job.id, status, result))
         finally:
-            if job.id in self.running and self.running[job.id][1] is me:
+            if job.id in self.running and self.running[job.id][1] is asyncio.current_task():
                 del self.running[job.id]
             self._moved.set()
         await self.publish()
+
+    def _launch(self, job: RunJob) -> None:
+        self.running[job.id] = (job, self.agent.spawn(self._work(job, self.scene())))
 
     async def _apply_patiently(self, event: Callable[[], Event]) -> None:
         """A result has no sender to try again, so it outwaits a store that is briefly away."""
@@ -152,6 +150,9 @@ class Machine:
         if self._timer:
             self._timer.cancel()
         loop, state, self._timer = asyncio.get_running_loop(), self.state, None
+        for job in jobs.wanted(state).values() if self.resumed and not self.agent.closed else ():
+            if job.id not in self.running and not job.commit:
+                self._launch(job)  # Another process began it and may be gone. A look-up is safe to make twice.
         waits = jobs.waits(state)
         delays = [(wait.step.deadline - self.agent.now()).total_seconds() for wait in waits if wait.step.deadline]
         if (question := state.question) and question.kind == "job" and question.key in self.running:
@@ -175,7 +176,7 @@ class Machine:
         await self.publish()
 
     async def until(self, done: Callable[[], bool]) -> None:
-        while not done():
+        while not (done() or self.stopped):
             self._moved.clear()
             await self._moved.wait()
 
@@ -195,7 +196,7 @@ class Machine:
         self, proposal: Proposal | None = None, *, prompted: bool = True, each: Callable[[str], None] | None = None
     ) -> Reply:
         """All that has not been said yet, as one reply. The caller holds `speaking`."""
-        says, scene, fast = self.journal.take_unsaid(), self.scene(), self.agent.fast
+        says, scene, fast = [say for say, _ in self.journal.unsaid], self.scene(), self.agent.fast
         trace = proposal.utterance.trace if proposal else Trace()
         calls, self._model_calls[:] = int(trace.prompt is not None) + len(self._model_calls), []
         pieces = []
@@ -208,6 +209,8 @@ class Machine:
                 pieces.append(line.text)
             if each:
                 each(pieces[-1])
+        # Only now are they said: a turn that was cancelled while the model worded it leaves them for the next.
+        self.journal.unsaid = [one for one in self.journal.unsaid if not any(one[0] is say for say in says)]
         reply = Reply.of(scene, " ".join(pieces), model_calls=calls, prompted=prompted, trace=trace)
         request = proposal and proposal.utterance.id
         await self.journal.mark_delivered(scene.state.number, (request, reply.as_dict()) if request else None)
@@ -215,6 +218,13 @@ class Machine:
         for follower in self.followers:
             follower.put_nowait(reply)
         return reply
+
+    def release(self) -> None:
+        """The agent has closed, so nobody is left waiting."""
+        self.stopped = True
+        self._moved.set()
+        for follower in self.followers:
+            follower.put_nowait(None)
 
     def stop(self) -> list[asyncio.Task[None]]:
         """Cancel the timer, and give the commits, which must be left to finish."""

@@ -9,8 +9,8 @@ from cuecard.engine.checkpoint import Checkpoint
 from cuecard.engine.effects import RunJob
 from cuecard.engine.executor import CONVERSE
 from cuecard.engine.scene import Scene
-from cuecard.engine.secrets import masked, secrets_in
-from cuecard.graph.codec import digest
+from cuecard.engine.secrets import job_name, masked, secrets_in
+from cuecard.engine.turn import HIDDEN
 from cuecard.graph.errors import Unavailable
 from cuecard.graph.graph import Graph
 from cuecard.graph.producer import Producer
@@ -62,19 +62,26 @@ class Runner:
         except (Exception, asyncio.CancelledError) as error:
             if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
                 raise
-            report(f"The task {job.task} {'timed out' if isinstance(error, TimeoutError) else 'failed'}", error, scene)
+            report(
+                f"The task {job.task} {'timed out' if isinstance(error, TimeoutError) else 'failed'}",
+                error,
+                secrets_in(self._graph, scene.state),
+            )
             return "failed", None
 
     async def _inherited(self, job: RunJob, state: Checkpoint) -> Outcome | None:
         """A write that may already have happened is not made again. A fork gets the outcome that its original had."""
-        name = f"{job.task}:{digest(job.arguments)}"
-        if any(write.job == name for write in await self._store.writes(status="unknown")) and not state.forked_from:
+        name = job_name(job.task, job.arguments, secrets_in(self._graph, state))
+        if not state.forked_from and any(write.job == name for write in await self._store.writes(status="unknown")):
             raise Unavailable("the same write has an unknown outcome in another conversation. Settle that first")
         for origin in state.forked_from:
             for write in reversed(await self._store.writes(conversation=origin)):
-                if write.job == name and write.status != "not_done":
-                    return ("done", write.result) if write.status == "done" else ("failed", None)
-        if state.rehearsal:
+                if (write.job != name and write.key != job.id) or write.status == "not_done":
+                    continue
+                if write.key != job.id and int(write.key.rpartition("-")[2]) <= state.forked_at:
+                    raise Unavailable("the original made this very write before the fork")
+                return ("done", write.result) if write.status == "done" else ("failed", None)
+        if state.rehearsal or (state.forked_from and HIDDEN in str(job.arguments)):
             raise Unavailable("this conversation is a fork, which writes only with fork(..., writes=True)")
         return None
 
@@ -136,9 +143,9 @@ class Runner:
             self._loop.close()
 
 
-def report(message: str, error: BaseException | None, scene: Scene) -> None:
+def report(message: str, error: BaseException | None, secrets: list[Any]) -> None:
     """Log a failure with its traceback, less any sensitive value."""
-    if error and (secrets := secrets_in(scene.graph, scene.state)):
+    if error and secrets:
         log.error("%s\n%s", message, masked("".join(traceback.format_exception(error)), secrets))
     else:
         log.error("%s", message, exc_info=error)
