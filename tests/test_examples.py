@@ -85,12 +85,16 @@ def test_switching_from_cancelling_to_moving(chat):
 @pytest.mark.parametrize(
     ("words", "answer"),
     [
-        ("what time do you close on Fridays", "8 to 6"),
+        ("what time do you close on Fridays", "6 on weekdays"),
         ("how much is whitening", "$350"),
         ("my son's front tooth got knocked clean out", "dentist on call"),
         ("we just moved here and I haven't seen a dentist in years so I probably need a check up", "What day and time"),
         ("do you take Harbor Mutual", "take a message"),
         ("a cleaning on Sunday", "closed on Sundays"),
+        ("what time do you shut tonight", "We close at 6"),
+        ("if I cancel my appointment do I get charged?", "no fee"),
+        ("whats the soonest you can do a checkup", "Which would you like?"),
+        ("is there anywhere to leave the car", "free parking"),
     ],
 )
 def test_openings(maria, words, answer):
@@ -123,6 +127,8 @@ def test_the_slow_model_plans_and_the_caller_consents(chat, server):
     ("lines", "order"),
     [
         (["lemme get two large cheese", "that'll do it"], "2 large cheese for Al, $32"),
+        (["can i get a lrg sausage pizza", "ham", "no"], "1 large ham for Al"),
+        (["a large ham", "no", "oh and my wife wants a small olive as well", "no"], "1 large ham, 1 small olive for"),
         (["a small ham", "same again", "yes", "actually no, that's all"], "2 small ham for Al, $20"),
         (
             ["a large ham and a small olive", "small olive", "make the first one a medium", "no"],
@@ -139,6 +145,10 @@ def test_pizza(chat, lines, order):
     [
         (["I earn 70,000 a year and I'd like 12,500 over 36 months"], "That comes to $391 a month."),
         (["8000", "3 yrs", "I take home 4,500 a month"], "Do you mean $54,000?"),
+        (["20000 over 4 years", "sorry make it 25 thousand"], "changed that to amount $25,000"),
+        (["30k", "just the one year", "50k from my job plus 15k freelance"], "Do you mean $65,000?"),
+        (["5000", "two", "forty"], "Do you mean $40,000?"),
+        (["fifteen grand over five years i make sixty two thousand"], "a month."),
         (["90k over 2 years", "30k"], "more than we can lend"),
         (["5000", "8", "50k"], "run for 5 years at most"),
     ],
@@ -182,3 +192,21 @@ def test_the_manuals_code_runs(tmp_path, name):
     (tmp_path / "example.py").write_text(BLOCKS[name] + "graph.check()\n" * is_an_agent)
     result = subprocess.run([sys.executable, tmp_path / "example.py"], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_backing_out_of_a_move_leaves_the_appointment(maria):
+    before = visits()
+    reply = maria(
+        "I might need to move Leo's appointment to next Friday", BORN, "none of those work, just leave it as it is"
+    )
+    assert reply.message.endswith("anything else I can help with?") and visits() == before
+
+
+def test_an_insurer_is_not_the_callers_name(chat):
+    assert chat(dentist.graph).say("Do you guys take Delta Dental PPO?").next_field == "name"
+
+
+def test_a_correction_inside_a_free_text_answer(chat):
+    lines = ["New help desk", "our agents", "February", "no lost tickets. oh and actually make the deadline March"]
+    state = chat(intake.graph).say(*lines).state
+    assert (state["timeline"], state["success_criteria"]) == ("March", "no lost tickets")

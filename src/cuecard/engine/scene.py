@@ -25,6 +25,7 @@ class Listener:
     data: Any = None  # its value as JSON
     active: bool = True  # it belongs to the active flow
     sealed: bool = False
+    echoed: bool = False  # the last reply said it back
     order: int = 0  # in the flow's forms
 
 
@@ -94,7 +95,7 @@ class Scene:
             if field.kind is None:
                 continue
             listener = self._listener(field, flow.values[name].value if name in flow.values else None)
-            context = listener.context
+            context, listener.echoed = listener.context, name in self.state.echoed
             listener.active, listener.sealed = flow is self.state.flow, is_sealed(flow, reader_of(flow, name))
             beneath = name == self.question.beneath and (self.question.kind == "which" or not field.kind.open_ended)
             context.asked = listener.active and (name == self.question.field or name in self.also_asked or beneath)

@@ -98,7 +98,9 @@ class FormSpec:
         }
         question = declared.question if isinstance(declared.question, str | None) else declared.question.fallback
         try:
-            about = About(label, frozenset(words - GLUE - {"number", "many"}), question or "", examples)
+            about = About(
+                label, frozenset(words - GLUE - {"number", "many"}), question or "", examples, info.description or ""
+            )
             return Field(name, self, info, declared, configured(kind, about, declared.options))
         except ValueError as error:
             raise GraphError(f"{where}: {error}.") from None

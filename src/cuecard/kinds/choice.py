@@ -63,12 +63,13 @@ class ChoiceKind(Kind):
                 continue
             if choices := self._pieces.get(stem(word)):
                 yield Mention(start, start + 1, _either(choices), Sure.BARE)
-            elif len(word) > 3 and not is_ordinary(word) and (meant := self._mistyped(word)):
+            elif len(word) > 2 and not is_ordinary(word) and (meant := self._mistyped(word)):
                 yield Mention(start, start + 1, _either(self._whole[meant]), Sure.LIKELY)
 
     def _mistyped(self, word: str) -> str | None:
         known = [phrase for phrase in self._whole if phrase[:1] == word[0]]
-        return nearest(stem(word), known) if known else None
+        shortened = [phrase for phrase in known if re.sub("[aeiou]", "", phrase) == word]  # "lrg"
+        return shortened[0] if shortened else nearest(stem(word), known) if known and len(word) > 3 else None
 
     def resolve(self, mentions: list[Mention], speech: Speech, context: Context) -> Reading | None:
         best = max((mention.sure for mention in mentions if not mention.rejected), default=None)

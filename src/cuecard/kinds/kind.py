@@ -76,6 +76,7 @@ class About:
     words: frozenset[str] = frozenset()  # stems from its name, description and examples
     question: str = ""
     examples: tuple[str, ...] = ()
+    description: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -103,9 +103,20 @@ class MoneyKind(Kind):
                 large = (total >= 2100 or match["scale"]) and total < 10**7
                 value: Money | Reading = Money(amount=total, currency=currency)
                 last = context.current or context.cleared
-                if total < 1000 and ((last and last >= 1000) or speech.has(_THOUSANDS)) and not match["scale"]:
+                if (
+                    0 < total < 1000
+                    and (self._period == "year" or (last and last >= 1000) or speech.has(_THOUSANDS))
+                    and not match["scale"]
+                ):
                     value = Reading(options=[Money(amount=total * 1000, currency=currency)])  # "make it fifteen"
                 yield Mention(match.start, match.end, value, Sure.LIKELY if large else Sure.BARE)
+
+    def resolve(self, mentions: list[Mention], speech: Speech, context: Context) -> Reading | None:
+        sums = [mention for mention in mentions if isinstance(mention.data, Money) and not mention.rejected]
+        if len(sums) > 1 and "plus" in speech.words[sums[0].end : sums[-1].start]:
+            total = sum((mention.data.amount for mention in sums), Decimal())
+            return Reading(options=[Money(amount=total, currency=self._currency(context))])
+        return super().resolve(mentions, speech, context)
 
     @cached_property
     def _period(self) -> str:

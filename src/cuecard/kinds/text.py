@@ -20,7 +20,9 @@ class TextKind(Kind):
     @cached_property
     def _named(self) -> Pattern:
         first, *rest = map(re.escape, Speech(self.about.label).figures)
-        label = first + "".join(f"(?: {word})?" for word in rest)
+        # "The timeline or deadline" gives it a second name.
+        others = re.findall(r"\bor (\w+)", self.about.description.lower())
+        label = "(?:" + "|".join([first + "".join(f"(?: {word})?" for word in rest), *others]) + ")"
         return Pattern(
             rf"(?:(?:change|make|set|update) )(?:the|my|our) {label}s?(?: to(?: be)?)?"
             rf"|(?:(?:the|my|our) (?:\w+ )?|(?<=^.)|(?<=^.no.)|(?<=,)){label}s? (?:is|are|will be|would be"
@@ -41,7 +43,9 @@ class TextKind(Kind):
     def resolve(self, mentions: list[Mention], speech: Speech, context: Context) -> Reading | None:
         mention = mentions[-1]
         end = mention.end
-        while end > mention.data and speech.at(end - 1) in ("and", "but"):
+        while (
+            end > mention.data and end < len(speech) and speech.at(end - 1) in ("and", "but", "oh", "actually", "also")
+        ):
             end -= 1
         if end <= mention.data:
             return None

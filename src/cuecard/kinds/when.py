@@ -14,6 +14,7 @@ from .language.times import ALL_DAY, DAY_PART, DAY_PARTS, Clock, Hours, Soon, fi
 from .window import When, say_when
 
 HORIZON = dt.timedelta(14)  # how far an open-ended window reaches
+_LATE = Pattern(r"as late as (?:you can|possible)|last thing")
 _ANY_TIME = Pattern(r"any time|anytime|all day")
 _NUDGE = Pattern(r"(?:(?P<count>\d\d?|an|half an) (?P<unit>hour|minute)s? )?(?P<way>earlier|later)(?! than)")
 _FROM = re.compile(r"\b(?:after|past|later than|from|starting|not before|no earlier than)(?: about| around| on)?$")
@@ -60,6 +61,7 @@ class WhenKind(WithinHours):
         )
         mentions += find_clocks(speech, context)
         mentions += [Mention(m.start, m.end, DAY_PARTS[part_name(m)]) for m in speech.find(DAY_PART)]
+        mentions += [Mention(m.start, m.end, DAY_PARTS["late afternoon"]) for m in speech.find(_LATE)]
         mentions += [Mention(m.start, m.end, ALL_DAY, Sure.LIKELY) for m in speech.find(_ANY_TIME)]
         mentions += [Mention(m.start, m.end, hours) for m in speech.find(_NUDGE) if (hours := _nudged(m, known))]
         return without_overlaps(mentions)

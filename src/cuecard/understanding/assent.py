@@ -69,7 +69,7 @@ _AGREEABLE = frozenset(
     all everything look seem really very totally quite much appointment booking reservation order time date detail
     information info plan need want go see there then thing made correctly please kindly appreciate help sir maam
     forward way also one say said like love nice think believe guess bye goodbye set make keep finally got what lot
-    bunch nicely ta cheers mate many all ll completely entirely permission instructed requested asked question guys
+    bunch case nicely ta cheers mate many all ll completely entirely permission instructed requested asked question guys
     book reserve schedule wanted sounds suit choice idea enough fit ahead happy glad pleased desire wish mean
     """.split(),
     )

@@ -31,6 +31,7 @@ _MOVES = phrase(r"change|changed|move|moved|switch|swap|push|shift|bump|reschedu
 _OTHERWISE = phrase(r"otherwise|or else|failing that|if (?:\w+ ){0,2}not")
 _SPANS = (DayKind, ClockKind, WhenKind)  # two of these are a start and an end
 NEARBY = 8  # claims on either side that can bear on one
+_TAKES_BACK = phrase(r"sorry|i meant?|make (?:it|that)|change (?:it|that)|instead")
 _RETRACTS = frozenset("no not wait sorry mean meant actually or rather instead make say".split())
 _LATER_END = frozenset(map(stem, "until till through out leave leaving return back end ending checkout to -".split()))
 _EARLIER_END = frozenset(map(stem, "from arrive arrival start begin checkin".split()))
@@ -230,6 +231,9 @@ def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Clai
         # Two dates are a stay, but two sums with nothing to tell them apart are one caller thinking aloud.
         if retracted or moved or not (named or isinstance(first.field.kind, _SPANS)):
             choice = first
+    if choice is None and not previous and speech.has(_TAKES_BACK):
+        echoed = [listener for listener in fields if listener.echoed and listener.data is not None]
+        choice = echoed[0] if len(echoed) == 1 and any(listener.context.asked for listener in fields) else None
     if choice is None and not any(listener.context.asked for listener in fields if not claim.rivals[0][1].rejected):
         choice = _by_value(claim)
     choice = choice or _by_order(speech, claim, gap, earlier, later, follows=previous is not None)
@@ -258,10 +262,15 @@ def _by_cue(speech: Speech, fields: list[Listener], nearest_first: list[int]) ->
     for index in nearest_first:
         word = speech.stems[index]
         holders = [listener for listener in fields if word in cue_words(listener.field)]
-        if len(holders) == 1 and (
-            not is_filler(word) or word in holders[0].field.label.split() or word in ("arriv", "start")
-        ):
-            return holders[0]
+        if len(holders) == 1:
+            # Filler counts only as the field's own name, or as a verb: "I make" is about an income.
+            telling = (
+                word in holders[0].field.label.split()
+                or word in ("arriv", "start")
+                or (speech.at(index - 1), word) == ("i", "mak")
+            )
+            if telling or not is_filler(word):
+                return holders[0]
     return None
 
 

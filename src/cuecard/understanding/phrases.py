@@ -83,7 +83,8 @@ ALONE = {
         r"forget (?:about )?(?:it|that|this|everything|the whole thing)"
         r"|(?:cancel|stop|quit|abort)(?: that| this| it| everything)?",
         r"dont bother|(?:ive )?changed? my mind"
-        r"|(?:dont|do not) (?:want|need) (?:it|this|that|to)(?: any more| anymore| after all)?",
+        r"|(?:dont|do not) (?:want|need) (?:it|this|that|to(?: \w+ (?:it|that|anything))?)(?: any more| anymore"
+        r"| after all)?",
     ),
     "goodbye": phrase(
         r"(?:good |bye )?bye|goodbye|(?:got to|gotta|have to) (?:go|run)"
@@ -94,7 +95,8 @@ ALONE = {
     "that_is_all": phrase(
         r"(?:thats|that is|that will be|thatll be|that was|that should be) (?:all|everything|it"
         r"|the lot)(?: for (?:now|today))?(?: i need(?:ed)?)?",
-        r"(?:thatll|that will|that should) do(?: it)?|just (?:the|that|this) one|no more(?: \w+)?",
+        r"(?:thatll|that will|that should) do(?: it)?"
+        r"|just (?:the|that|this) one(?! (?:year|month|week|day|night|hour))|no more(?: \w+)?",
         r"nothing(?: else| more)?|(?:im|i am|were|we are) (?:all )?(?:set|done|good|fine|ok|okay|finished)"
         r"|all (?:set|done|good)|see (?:you|ya)(?: then| soon| later)?",
     ),

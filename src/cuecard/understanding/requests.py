@@ -104,7 +104,7 @@ def requests_in(
         named = not verbs.isdisjoint(wanted)
         required = any(_is_choice(one) and one.listener.field.required for one in found)
         score = likeness.get(name, 0) + weight * (ITS_VERB if named else KEYWORD * (not keywords.isdisjoint(wanted)))
-        if not heard.sheet.inquires(span):
+        if not heard.sheet.inquires(span) or (explained and required and len(found) > 1):
             # Values alone, such as "Saturday at 11", are for the first task that takes them.
             first = explained and bool(found) and not any(other.explained and other.start.values for other in requests)
             score += ITS_CHOICE * required + EXPLAINED * (explained and bool(found)) + FIRST * first

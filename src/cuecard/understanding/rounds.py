@@ -19,7 +19,7 @@ _NEXT_ITEM = phrase(
 )
 _EARLIER_ITEM = phrase(r"the (?:first|second|third|other|previous|earlier)|the (?!last|same|only)\w+ one")
 _ONE_MORE = phrase(r"another(?! (?:day|time|date|name))|one more")
-_MORE = phrase(_ONE_MORE.source, r"add|also|and an?")
+_MORE = phrase(_ONE_MORE.source, r"add|also|and an?|as well|too$")
 _SAME = phrase(r"same again|(?:the )?same(?: thing| one)?(?: again)?|another one of (?:those|them|these)")
 
 

@@ -11,6 +11,7 @@ from .situation import Situation, vocabulary
 
 _COURTESIES = ("hello", "thanks", "goodbye", "that_is_all")
 _TIMELY = ("morning", "afternoon", "evening", "later", "earliest", "anytime")
+_GIVES_UP = phrases.phrase(r"(?:as it is|leave it|forget it|any more|anymore|dont bother)$")
 _MAY_AGREE = ("good", "fine", "ok", "okay", "it", "thats", "that", "is")
 
 
@@ -39,6 +40,17 @@ def repair_alone(heard: Situation) -> Command | None:
     rest = [word for word, used in zip(speech.figures, trial.used, strict=True) if not used and word not in GLUE]
     closes = name == "that_is_all" and not any(word[0].isdigit() for word in rest)
     substance = trial.leftover() or any((courtesy and not closes) or w[0].isdigit() or w in _TIMELY for w in rest)
+    # "None of those work, just leave it" ends on what the caller has decided.
+    gives_up = [name for name in names if name in ("never_mind", "cancel")]
+    if (
+        gives_up
+        and marks[-1]
+        and names[-1] in gives_up
+        and heard.active
+        and not heard.free_text
+        and speech.has(_GIVES_UP)
+    ):
+        return Repair(gives_up[-1])
     greets_and_asks = name == "hello" and any(not trial.used[span.start] for span in trial.questions)
     if closes and heard.wants_yes_or_no and kind != "consent" and not substance and answer != "yes":
         return heard.plain_answer(False)

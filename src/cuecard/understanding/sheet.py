@@ -113,6 +113,10 @@ class Sheet:
         """Whether it opens a question with "what", "how" and the like, as opposed to making a request."""
         return any(span.holds(q.start) and self.speech.words[q.start].startswith(("wh", "how")) for q in self.questions)
 
+    def requests(self, span: Span) -> bool:
+        words = ("can", "could", "may", "would", "give", "get")
+        return any(span.holds(one.start) and self.speech.words[one.start] in words for one in self.questions)
+
     def joins(self, first: Span, second: Span) -> bool:
         """Whether two clauses are set side by side, as two requests are."""
         between = self.speech.words[first.end - 1 : second.start + 4]

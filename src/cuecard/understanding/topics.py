@@ -90,14 +90,19 @@ def _read(
     topics.candidates += [sense for sense in ranked if sense.kind != "repair"]
     asks = sheet.asks(span)
     states = heard.active and not asks and span.end - span.start > 3
-    least = {"answer": PLAINLY if states else SURE - 0.02, "repair": REPAIRS}
+    # "Can I get a medium sausage" orders something, however close it is to a question about prices.
+    orders = heard.active and not sheet.is_free(*span) and sheet.requests(span)
+    answers = [sense.score for sense in ranked if sense.kind == "answer"]
+    stands_out = asks and bool(answers) and answers[0] - max(answers[1:], default=0) > 0.1
+    least = {"answer": PLAINLY if states or orders else SURE - 0.02 - 0.08 * stands_out, "repair": REPAIRS}
     if heard.free_text:
         least = {"answer": least["answer"] if asks else OVER_FREE_TEXT, "repair": OVER_FREE_TEXT}
     fitting = (one for one in ranked if one.score >= least.get(one.kind, 2) and not _opposes(heard.speech, one))
     aside = next(fitting, None)
     task = _task(heard, requests_in(heard, meanings, span, ranked, helped or {}), span)
+    wonders = sheet.inquires(span) or heard.speech.at(span.start) == "if"
     # A question that the author has answered outranks a task that it merely mentions.
-    if task and not (aside and aside.score + 0.15 * sheet.inquires(span) + 0.05 * asks >= task.score):
+    if task and not (aside and aside.score + (0.2 if wonders else 0.05) * asks >= task.score):
         return task
     if aside is None:
         return None

@@ -49,6 +49,7 @@ class Visit(Time, Need):
         "Can I see the dentist?",
         "I need to come in",
         "I'm a new patient",
+        "I should have my teeth looked at",
         "Do you have any openings?",
     ],
     to=["recognise"],
@@ -127,7 +128,12 @@ def reschedule(call: Call) -> Action:
 
 @graph.node(
     title="cancel an appointment",
-    intent=["I need to cancel my appointment", "Please cancel my visit", "Call it off and take me off the schedule"],
+    intent=[
+        "I need to cancel my appointment",
+        "Please cancel my visit",
+        "We won't be able to make the appointment",
+        "Call it off and take me off the schedule",
+    ],
     to=["verify"],
 )
 def cancel(call: Call) -> Action:
@@ -140,7 +146,7 @@ def cancel(call: Call) -> Action:
         "When is my appointment?",
         "What time am I down for?",
         "I'm calling to confirm my appointment",
-        "I can't remember when I'm supposed to come in",
+        "I can't remember when I'm meant to be coming in",
     ],
     to=["verify"],
 )
@@ -261,7 +267,8 @@ def insurance(asking: Request, call: Call) -> Action:
     to=["take_message"],
 )
 def message(call: Call) -> Action:
-    return Route("take_message", assume={"phone": call.caller})
+    family = call.run(tasks.find_family(call.caller))
+    return Route("take_message", assume={"phone": call.caller, "name": family[0].name if family else None})
 
 
 @graph.node
@@ -290,6 +297,7 @@ def aftercare(call: Call) -> Action:
         "I'm in a lot of pain",
         "I have a terrible toothache",
         "My tooth got knocked out",
+        "My child fell and there is blood everywhere",
         "It's an emergency, my mouth is bleeding and swollen",
     ],
 )

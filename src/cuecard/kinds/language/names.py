@@ -147,7 +147,9 @@ def uncued_names(speech: Speech, context: Context) -> Iterator[tuple[int, int, S
         if speech.at(start - 1) in _NOT_THE_CALLER or words[0] in ("dr", "doctor"):
             if context.asked and whole and words[0] in ("dr", "doctor") and start == 0:
                 yield start, end, Sure.BARE
-        elif _convincing(words, cue="here" if speech.at(end) in _SIGNS_OFF or _set_apart(speech, start, end) else ""):
+        elif not _is_an_object(speech, start) and _convincing(
+            words, cue="here" if speech.at(end) in _SIGNS_OFF or _set_apart(speech, start, end) else ""
+        ):
             yield start, end, Sure.LIKELY
         elif _answers(speech, start, end, whole) and (alone or _unusual(words[0])):
             only = (
@@ -161,6 +163,11 @@ def uncued_names(speech: Speech, context: Context) -> Iterator[tuple[int, int, S
         elif not looks_like_name(words[0]):
             end = start + 1
         start = end
+
+
+def _is_an_object(speech: Speech, start: int) -> bool:
+    """In "do you take Delta Dental", what follows the verb is a thing."""
+    return not speech.pauses_at(start) and speech.at(start - 1) in ("take", "accept", "use", "sell", "serve", "stock")
 
 
 def _set_apart(speech: Speech, start: int, end: int) -> bool:
