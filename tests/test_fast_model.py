@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-from cuecard import Agent, Ask, Call, Cue, Done, Form, Graph, InputError, Prompt
+from cuecard import Agent, Ask, Call, Cue, Done, Form, Graph, Hooks, InputError, Prompt
 from cuecard.examples import intake
 from cuecard.kinds import Code, Name
 from cuecard.models import ModelError, OpenAI
@@ -79,6 +79,17 @@ def test_a_model_picks_among_the_authors_answers(chat, calendar):
     one = chat(practice(calendar))
     prompt = one.run(one.conversation.handle_input("¿dónde puedo aparcar mi coche?"))
     assert one.run(one.conversation.handle_decision(pick(prompt))).message.startswith(PARKING)
+
+
+def test_a_hook_sees_each_model_call(chat, calendar):
+    calls = []
+
+    class Watcher(Hooks):
+        def on_model(self, conversation, call):
+            calls.append(call)
+
+    chat(practice(calendar), model=Scripted("no idea"), hooks=Watcher()).say("I need a cleaning", "mañana")
+    assert [(call.response, "mañana" in str(call.prompt.messages)) for call in calls] == [("no idea", True)]
 
 
 def test_the_turn_in_two_halves(chat, calendar):
@@ -241,7 +252,7 @@ def test_a_whole_booking_against_a_real_model(chat, calendar):
         base_url=os.environ["CUECARD_TEST_URL"],
         api_key=os.environ.get("CUECARD_TEST_KEY"),
     )
-    one = chat(practice(calendar), model=model, deadline=120)
+    one = chat(practice(calendar), model=model, deadline=40)
     turns = {
         "I'd like an appointment, my neighbour recommended you": set(),
         "a cleaning, since my gums have been grumbling": {"service"},
@@ -251,7 +262,9 @@ def test_a_whole_booking_against_a_real_model(chat, calendar):
     }
     replies = [one.turn(words) for words in turns]
     assert [{name for name, value in reply.state.items() if value} for reply in replies] == [*turns.values()]
-    assert sum(reply.trace.response is not None for reply in replies) >= 4 and not calendar.attempts
+    # A weak model sometimes rambles past its deadline, which the booking must survive too.
+    assert sum(reply.model_calls for reply in replies) >= 4
+    assert sum(reply.trace.response is not None for reply in replies) >= 2 and not calendar.attempts
     while "Shall I book it?" not in replies[-1].message and len(replies) < 9:
         replies.append(one.turn("no"))
     one.turn("yes")

@@ -38,10 +38,6 @@ class Producer(Runnable, Generic[T]):
     def result(self) -> Codec:
         return Codec(self.returns)
 
-    @property
-    def can_commit(self) -> bool:
-        return any(tool.writes for tool in self.tools)
-
     def __call__(self, request: Any, /, **bound: Any) -> Job[T]:
         """The model sees `request`. Each keyword fills the tools' parameter of that name, unseen by the model."""
         if missing := [name for name in self.bound if name not in bound]:

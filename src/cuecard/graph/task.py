@@ -65,10 +65,6 @@ class Runnable:
     def result(self) -> Codec:
         raise NotImplementedError
 
-    @property
-    def can_commit(self) -> bool:
-        return self.writes
-
 
 class Task(Runnable, Generic[P, T]):
     def __init__(self, function: Callable[P, Awaitable[T]], **options: Any) -> None:

@@ -40,6 +40,7 @@ class Token:
     end: int
     pause: bool  # punctuation comes before it
 
+    # These three are what text2num asks of a token.
     def text(self) -> str:
         return self.word
 
