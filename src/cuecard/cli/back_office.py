@@ -7,20 +7,20 @@ from typing import Any
 from cuecard.runtime.agent import Agent
 from cuecard.understanding.reader import InputError
 
-from .options import with_agent
+from .options import shown, with_agent
 
 
 @with_agent
 async def history(agent: Agent, options: Namespace) -> None:
     """List a conversation's checkpoints, with what changed and why."""
     for moment in await agent.conversation(options.id).history():
-        heard = f" {_json(moment.heard)}" if moment.heard else ""
+        heard = f" {shown(moment.heard)}" if moment.heard else ""
         print(f"{moment.number:>3}  {moment.at:%Y-%m-%d %H:%M:%S}  {moment.event}{heard}")
         for change in moment.changes:
-            evidence = f", from {_json(change.quote)}" if change.quote else ""
-            print(f"     {change.field}: {_json(change.before)} -> {_json(change.value)} ({change.why}{evidence})")
+            evidence = f", from {shown(change.quote)}" if change.quote else ""
+            print(f"     {change.field}: {shown(change.before)} -> {shown(change.value)} ({change.why}{evidence})")
         if moment.message:
-            print(f"     said {_json(moment.message)}")
+            print(f"     said {shown(moment.message)}")
 
 
 @with_agent
@@ -42,11 +42,11 @@ async def pending(agent: Agent, options: Namespace) -> None:
     waits, writes = await agent.waits(), await agent.unsettled()
     for wait in waits:
         until = f" until {wait.deadline.astimezone(agent.graph.zone):%Y-%m-%d %H:%M}" if wait.deadline else ""
-        print(f"{wait.conversation}  waits for {wait.name}{until}  wait-id {wait.id}  {_json(wait.state)}")
+        print(f"{wait.conversation}  waits for {wait.name}{until}  wait-id {wait.id}  {shown(wait.state)}")
     for write in writes:
         print(
             f"{write.conversation}  unknown outcome of {write.task} at {write.at[:16]}  key {write.key}  "
-            f"{_json(write.arguments)}"
+            f"{shown(write.arguments)}"
         )
     running = [write for write in await agent.store.writes(status="running") if write not in writes]
     for write in running:
@@ -76,7 +76,3 @@ def _value(text: str) -> Any:
         return json.loads(text)
     except ValueError:
         return text
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -1,6 +1,7 @@
-"""What every command does with the options that they share."""
+"""What the commands share."""
 
 import asyncio
+import json
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 from functools import wraps
@@ -27,3 +28,7 @@ def with_agent(command: Callable[[Agent, Namespace], Awaitable[int | None]]) -> 
             return await command(agent, options)
 
     return wraps(command)(lambda options: asyncio.run(run(options)))
+
+
+def shown(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

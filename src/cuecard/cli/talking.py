@@ -1,6 +1,5 @@
 """Commands that put words to an agent."""
 
-import json
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
@@ -13,7 +12,7 @@ from cuecard.testing.scoring import Tally, mark
 from cuecard.understanding.reader import InputError
 
 from .loading import load_graph
-from .options import agent_options, with_agent
+from .options import agent_options, shown, with_agent
 
 
 def chat(options: Namespace) -> int | None:
@@ -80,8 +79,8 @@ async def evaluate(agent: Agent, options: Namespace) -> int:
             by_field.setdefault(one.field, Tally()).marks.append(one)
             if not one.right:
                 given = heard["unclear"].get(one.field) if one.given is None else None
-                got = f"would ask about {_json(given)}" if given else f"got {_json(one.given)}"
-                print(f"line {number}: {_json(case['text'])}\n    {one.field}: wanted {_json(one.wanted)}, {got}")
+                got = f"would ask about {shown(given)}" if given else f"got {shown(one.given)}"
+                print(f"line {number}: {shown(case['text'])}\n    {one.field}: wanted {shown(one.wanted)}, {got}")
     if not outcomes:
         raise InputError(f"{options.cases} has no cases.")
     for name, tally in [*sorted(by_field.items()), ("all", total)]:
@@ -93,7 +92,3 @@ async def evaluate(agent: Agent, options: Namespace) -> int:
         f"{sum(settled) / max(len(settled), 1):.1%} of those right"
     )
     return int(total.f1 < options.min_f1)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

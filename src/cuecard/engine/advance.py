@@ -253,7 +253,7 @@ def _failed(turn: Turn, flow: Flow) -> Question:
     if not (turn.state.question and turn.state.question.then[:1] in ([Repair("retry")], [Repair("person")])):
         turn.tell("job_failed")
     if flow.failures and flows.has_person(turn):
-        return flows.offer(turn, "offer_person", Repair("person"), Repair("drop"))
+        return flows.offer_person(turn, Repair("drop"))
     return flows.offer(turn, "try_again", Repair("retry"), Repair("drop"))
 
 
@@ -265,6 +265,6 @@ def _broken(turn: Turn, flow: Flow, error: Exception) -> Question | None:
         return None
     turn.tell("broken")
     if flows.has_person(turn) and flow.entry != turn.graph.plan.repairs.get("person"):
-        return flows.offer(turn, "offer_person", Repair("person"), Repair("drop"))
+        return flows.offer_person(turn, Repair("drop"))
     flows.finish(turn, completed=False)
     return None

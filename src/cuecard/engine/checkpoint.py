@@ -168,9 +168,18 @@ class Checkpoint(Struct, kw_only=True, omit_defaults=True):
     def flow(self) -> Flow | None:
         return self.stack[-1] if self.stack else None
 
+    @property
+    def flows(self) -> list[Flow]:
+        return self.stack + ([self.finished] if self.finished else [])
+
     def next_serial(self) -> int:
         self.serial += 1
         return self.serial
+
+
+def task_of(key: str) -> str:
+    """The task's name in a job's key."""
+    return key.rpartition(":")[0]
 
 
 class CheckpointError(Exception):

@@ -16,7 +16,7 @@ from cuecard.graph.plan import write_outside_commit
 from cuecard.graph.task import Job
 from cuecard.kinds import Speech
 
-from .checkpoint import Commit, Flow, Line, Question, Started, Step, Visit
+from .checkpoint import Commit, Flow, Line, Question, Started, Step, Visit, task_of
 from .effects import Record
 from .turn import Turn, line_of
 
@@ -220,7 +220,3 @@ def talk(flow: Flow, text: str) -> None:
     visit.steps = {key: step for key, step in visit.steps.items() if not key.startswith(CONVERSE)}
     arguments = {"node": visit.node, "text": text, "memory": visit.memory, "values": flow.data}
     visit.steps[CONVERSE + digest(text, visit.memory)] = Step("running", arguments=plain(arguments))
-
-
-def task_of(key: str) -> str:
-    return key.rpartition(":")[0]

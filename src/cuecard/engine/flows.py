@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from .checkpoint import Flow, Line, Question, Slot
+from .checkpoint import Flow, Line, Question, Slot, task_of
 from .commands import Command, Repair
 from .trail import new_visit
 from .turn import Turn
@@ -73,7 +73,7 @@ def _remains(turn: Turn, flow: Flow) -> Flow:
         visit.steps, visit.memory = {}, []
         visit.undo = {name: slot for name, slot in visit.undo.items() if name not in secrets}
     flow.commits = [
-        c if c.status == "running" else replace(c, job=c.job.rpartition(":")[0] + ":", arguments={}, result=None)
+        c if c.status == "running" else replace(c, job=f"{task_of(c.job)}:", arguments={}, result=None)
         for c in flow.commits
     ]
     return flow
@@ -113,5 +113,9 @@ def give_up(turn: Turn, line: str) -> None:
         hand_over(turn)
 
 
-def offer(turn: Turn, line: str, yes: Command, no: Command | None = None, **values: str) -> Question:
-    return Question("offer", Line(turn.text(line, **values)), then=[yes, no or Repair("carry_on")])
+def offer(turn: Turn, line: str, yes: Command, no: Command | None = None) -> Question:
+    return Question("offer", Line(turn.text(line)), then=[yes, no or Repair("carry_on")])
+
+
+def offer_person(turn: Turn, no: Command | None = None) -> Question:
+    return offer(turn, "offer_person", Repair("person"), no)

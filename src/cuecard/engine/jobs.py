@@ -9,10 +9,10 @@ from cuecard.graph.lines import fill
 from cuecard.graph.task import Job
 
 from .advance import advance
-from .checkpoint import Checkpoint, Commit, Flow, Line, Slot, Started, Step, copy
+from .checkpoint import Checkpoint, Commit, Flow, Line, Slot, Started, Step, copy, task_of
 from .effects import Fault, Record, RunJob
 from .events import Finished, Signalled
-from .executor import CONVERSE, Run, Stop, task_of
+from .executor import CONVERSE, Run, Stop
 from .trail import is_sealed
 from .turn import Turn, line_of
 
@@ -75,8 +75,7 @@ def _steps(state: Checkpoint) -> Iterator[tuple[str, Step]]:
 
 
 def _commits(state: Checkpoint) -> list[tuple[Flow, Commit]]:
-    flows = state.stack + ([state.finished] if state.finished else [])
-    return [(flow, commit) for flow in flows for commit in flow.commits]
+    return [(flow, commit) for flow in state.flows for commit in flow.commits]
 
 
 def finish(turn: Turn, event: Finished) -> None:

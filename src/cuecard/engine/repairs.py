@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from cuecard.graph.fields import Field
+from cuecard.kinds import Kind
 
 from . import flows, trail, values
 from .checkpoint import Question, Step
@@ -70,7 +71,7 @@ def _dont_know(turn: Turn) -> None:
         turn.tell("skipped")
     elif turn.state.misses and flows.has_person(turn):
         turn.tell("dont_know")
-        turn.aside = flows.offer(turn, "offer_person", Repair("person"))
+        turn.aside = flows.offer_person(turn)
     else:
         turn.tell("dont_know")
         turn.state.misses += 1
@@ -98,23 +99,23 @@ def _offer_help(turn: Turn, *, first: bool) -> None:
     elif kind in ("choice", "which"):
         turn.hint = turn.text("hint_pick")
     elif field and field.kind:
-        examples, choices = (
-            [*field.kind.about.examples, field.kind.example(turn.context)],
-            field.kind.suggestions(turn.context),
-        )
-        inner = getattr(field.kind, "item", field.kind)
+        examples = [*field.kind.about.examples, field.kind.example(turn.context)]
         if first and examples[0]:
             turn.hint = turn.text("example", example=examples[0].rstrip(".?!"))
-        elif inner.hint:
-            turn.hint = turn.text(inner.hint, options=turn.listed(choices[:12], "or"))
+        else:
+            turn.hint = _hint_of(turn, field.kind)
 
 
 def choices_hint(turn: Turn, question: Question) -> str:
     """After "with sausage", say which toppings there are."""
     field = turn.field(turn.state.flow, question.field) if turn.state.flow and question.field else None
-    if not (field and field.kind and getattr(field.kind, "item", field.kind).hint == "hint_choices"):
+    if not (field and field.kind and field.kind.element.hint == "hint_choices"):
         return ""
-    return turn.text("hint_choices", options=turn.listed(field.kind.suggestions(turn.context)[:12], "or"))
+    return _hint_of(turn, field.kind)
+
+
+def _hint_of(turn: Turn, kind: Kind) -> str:
+    return turn.text(kind.element.hint, options=turn.listed(kind.suggestions(turn.context)[:12], "or"))
 
 
 @_built_in
@@ -179,7 +180,7 @@ def _person(turn: Turn) -> None:
 @_built_in
 def _maybe_person(turn: Turn) -> None:
     if flows.has_person(turn):
-        turn.aside = flows.offer(turn, "offer_person", Repair("person"))
+        turn.aside = flows.offer_person(turn)
     else:
         turn.tell("nobody")
 
@@ -311,7 +312,7 @@ def _unknown(turn: Turn) -> None:
 def _stuck(turn: Turn) -> None:
     turn.tell("stuck")
     if flows.has_person(turn):
-        turn.aside = flows.offer(turn, "offer_person", Repair("person"))
+        turn.aside = flows.offer_person(turn)
     else:
         turn.tell("nobody")
         _offer_help(turn, first=turn.state.misses % 2 == 1)

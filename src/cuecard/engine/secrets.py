@@ -5,14 +5,10 @@ from typing import Any
 from cuecard.graph.codec import digest
 from cuecard.graph.graph import Graph
 
-from .checkpoint import Checkpoint, Flow, Line, copy
+from .checkpoint import Checkpoint, Line, copy, task_of
 from .commands import Set, Start
 from .events import Event, Heard
 from .turn import HIDDEN
-
-
-def _flows(state: Checkpoint) -> list[Flow]:
-    return state.stack + ([state.finished] if state.finished else [])
 
 
 def secrets_in(graph: Graph, state: Checkpoint) -> list[Any]:
@@ -20,7 +16,7 @@ def secrets_in(graph: Graph, state: Checkpoint) -> list[Any]:
     if not (names := graph.plan.sensitive):
         return []
     found = [slot.value for name, slot in state.kept.items() if name in names]
-    for flow in _flows(state):
+    for flow in state.flows:
         found += [slot.value for name, slot in flow.values.items() if name in names]
         found += [value for name, value in flow.cleared.items() if name in names]
         found += [
@@ -66,7 +62,7 @@ def erase(graph: Graph, state: Checkpoint) -> None:
         return {name: value for name, value in by_field.items() if name not in names}
 
     state.kept, state.told, state.started, state.last_round = without(state.kept), [], {}, None
-    for flow in _flows(state):
+    for flow in state.flows:
         flow.values, flow.cleared, flow.reopened = without(flow.values), without(flow.cleared), without(flow.reopened)
         flow.held, flow.undone = [one for one in flow.held if one.field not in names], {}
         for visit in flow.visits:
@@ -75,8 +71,8 @@ def erase(graph: Graph, state: Checkpoint) -> None:
             form = graph.nodes[visit.node].form if visit.node in graph.nodes else None
             knew = form is not None and not names.isdisjoint(form.fields)
             visit.steps = {key: step for key, step in visit.steps.items() if step.status != "running" and not knew}
-    for commit in (*state.doubts, *(commit for flow in _flows(state) for commit in flow.commits)):
-        commit.job = job_name(commit.job.rpartition(":")[0], commit.arguments, secrets)
+    for commit in (*state.doubts, *(commit for flow in state.flows for commit in flow.commits)):
+        commit.job = job_name(task_of(commit.job), commit.arguments, secrets)
         commit.arguments, commit.result = masked(commit.arguments, secrets), masked(commit.result, secrets)
     if state.question:
         state.question.consent = state.question.key = None

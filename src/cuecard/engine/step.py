@@ -74,7 +74,8 @@ def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Che
             flows.end(turn)
     _speak(turn, event, advance(turn))
     if graph.plan.sensitive:
-        state.told = [Line(masked(line.text, secrets_of_step(graph, checkpoint, event, state))) for line in state.told]
+        secrets = secrets_of_step(graph, checkpoint, event, state)
+        state.told = [Line(masked(line.text, secrets)) for line in state.told]
     wanted = jobs.wanted(state)
     if state.ended and not wanted:
         erase(graph, state)

@@ -12,7 +12,7 @@ from cuecard.graph.node import Node
 
 from . import flows
 from .checkpoint import Checkpoint, Flow, Line, Slot
-from .commands import Repair, Set
+from .commands import Set
 from .effects import Fault
 from .trail import is_sealed, put, reader_of, rewind
 from .turn import Turn
@@ -124,7 +124,7 @@ def too_late(turn: Turn, *, insists: bool) -> None:
     if flows.has_person(turn) and insists:
         flows.hand_over(turn)
     elif flows.has_person(turn):
-        turn.aside = flows.offer(turn, "offer_person", Repair("person"))
+        turn.aside = flows.offer_person(turn)
 
 
 def retry_refused(turn: Turn, flow: Flow, node: Node) -> None:

@@ -1,5 +1,6 @@
 """The graph that authors add nodes and tasks to."""
 
+import datetime as dt
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -184,6 +185,10 @@ class Graph:
         )
         self._add(producer)
         return producer
+
+    def local(self, moment: dt.datetime) -> dt.datetime:
+        """A moment in this graph's zone. One without an offset is taken to be in it already."""
+        return moment.astimezone(self.zone) if moment.tzinfo else moment.replace(tzinfo=self.zone)
 
     def _add(self, task: Runnable) -> None:
         if self.tasks.setdefault(task.name, task) is not task:

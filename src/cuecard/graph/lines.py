@@ -22,7 +22,6 @@ DEFAULTS: dict[str, str | Sequence[str]] = {
     "list_now": "Okay, that's now {values}.",
     "kept": "Okay, I'll keep it as it was.",
     "choose": "I have {options}. Which would you like?",
-    "more_options": "There are more if none of those suit.",
     "no_more_options": "That's all I have.",
     "no_options": "I'm afraid I have nothing that fits.",
     "which": "Do you mean {options}?",

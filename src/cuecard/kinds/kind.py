@@ -91,6 +91,11 @@ class Kind:
     hint: ClassVar[str] = ""  # the built-in line that helps after repeated misses
 
     @property
+    def element(self) -> "Kind":
+        """The kind of one value: for a list, its items'."""
+        return self
+
+    @property
     def asked_only(self) -> bool:
         """Whether unsure words count only as an answer, and never as a correction."""
         return False

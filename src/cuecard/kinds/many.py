@@ -28,6 +28,10 @@ class ListKind(Kind):
 
     nouns = frozenset({"add", "drop", "remov", "extra", "swap"})
 
+    @property
+    def element(self) -> Kind:
+        return self.item
+
     def find(self, speech: Speech, context: Context) -> Iterable[Mention]:
         if isinstance(self.item, TextKind):
             mentions = [*_phrases(speech, context)]

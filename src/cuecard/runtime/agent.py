@@ -149,8 +149,7 @@ class Agent:
             await machine.publish()
 
     def now(self) -> dt.datetime:
-        now = self._clock()
-        return now.astimezone(self.graph.zone) if now.tzinfo else now.replace(tzinfo=self.graph.zone)
+        return self.graph.local(self._clock())
 
     def new_id(self) -> str:
         return secrets.token_hex(8)

@@ -6,10 +6,9 @@ from typing import Any
 import msgspec
 
 from cuecard.engine import jobs
-from cuecard.engine.checkpoint import Checkpoint, CheckpointError, Line, decode, encode
+from cuecard.engine.checkpoint import Checkpoint, CheckpointError, Line, decode, encode, task_of
 from cuecard.engine.effects import Changed, Effect, Entered, Record, Say
 from cuecard.engine.events import Event, Finished, Heard, Opened
-from cuecard.engine.executor import task_of
 from cuecard.engine.secrets import for_history, job_name, masked, secrets_in, secrets_of_step
 from cuecard.graph.graph import Graph
 from cuecard.stores import Entry, Store, Write

@@ -68,7 +68,7 @@ def _now(agent: Agent, text: Any) -> dt.datetime:
         now = agent.now() if text is None else dt.datetime.fromisoformat(text)
     except (ValueError, TypeError):
         raise InputError(f'"now" must be an ISO time such as 2027-01-04T09:00, not {text!r}.') from None
-    return now.astimezone(agent.graph.zone) if now.tzinfo else now.replace(tzinfo=agent.graph.zone)
+    return agent.graph.local(now)
 
 
 def _scene(graph: Graph, case: dict[str, Any], now: dt.datetime) -> Scene:

@@ -142,6 +142,6 @@ def _only_mentioned(heard: Situation, found: Found) -> bool:
         return False
     if question is None:
         return overwrites and not heard.active and (bool(sheet.leftover()) or "way" in heard.speech.words)
-    if isinstance(getattr(kind, "item", kind), ChoiceKind) and sheet.inquires(question):
+    if kind and isinstance(kind.element, ChoiceKind) and sheet.inquires(question):
         return True
     return overwrites and heard.question.kind != "consent" and bool(sheet.leftover(*question))

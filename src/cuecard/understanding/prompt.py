@@ -132,7 +132,7 @@ def _describe(listener: Listener, scene: Scene) -> str:
     about = field.info.description or (
         question.instruction if question and not isinstance(question, str) else kind.about.question
     )
-    choices = getattr(getattr(kind, "item", kind), "choices", None)
+    choices = getattr(kind.element, "choices", None)
     among = f" ({', '.join(kind.suggestions(listener.context))[:120]})" if choices else ""
     value = (
         ""

@@ -118,7 +118,7 @@ def requests_in(
 
 def _is_choice(found: Found) -> bool:
     kind = found.listener.field.kind
-    return isinstance(getattr(kind, "item", kind), ChoiceKind)
+    return kind is not None and isinstance(kind.element, ChoiceKind)
 
 
 def start_of(heard: Situation, entry: str, span: Span) -> tuple[Start, list[Found], bool]:
