@@ -299,3 +299,18 @@ def test_a_model_validator_blames_only_a_field_that_it_looked_at(inn):
 
 def test_the_field_that_is_said_to_be_right_is_not_reopened(say):
     assert say(TO_READ_BACK, "no the name is right, the time is wrong").next_field == "when"
+
+
+@pytest.mark.parametrize("words", ["onions no wait olives", "onions, sorry, I mean olives"])
+def test_a_list_item_that_is_taken_back_is_left_out(chat, words):
+    assert chat(pizza.graph).say(f"medium with ham and {words}").state["toppings"] == ["ham", "olive"]
+
+
+def test_a_preposition_after_a_sum_is_not_what_it_counts(chat):
+    state = chat(form_graph(amount=Money, years=int)).say("twelve and a half grand across four years").state
+    assert (state["amount"]["amount"], state["years"]) == ("12500", 4)
+
+
+def test_a_volunteered_address_keeps_its_initials(chat):
+    reply = chat(form_graph(years=int, email=Email)).say("r okoye at fastmail dot com")
+    assert reply.state["email"] == "rokoye@fastmail.com"

@@ -118,6 +118,8 @@ def _spoken(speech: Speech, asked: bool) -> tuple[int, int, str]:
         start = max(i for i, word in enumerate(speech.words) if word in ("at", "@")) - 1
         while speech.at(start - 1) in _MARKS and speech.at(start - 1) != "at" and start > 1:
             start -= 2
+        while len(speech.at(start - 1)) == 1 and speech.at(start - 1).isalpha() and not speech.pauses_at(start):
+            start -= 1
     while 0 <= start < len(speech) and speech.words[start] in GLUE - {"at", "a", "i"}:
         start += 1
     pieces: list[str] = []

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Any
 
 from .choice import ChoiceKind
@@ -16,6 +17,7 @@ _VERB = re.compile(
     r"|take (?:off|out|away)|no more)"
     r"|(?P<add>add|also|plus|extra|include|throw in|put)|(?P<only>just|only|make (?:it|that)))\b"
 )
+_TAKEN_BACK = re.compile(r"(?:no )?(?:wait|sorry|i mean|i meant|actually)(?: no| i mean| make (?:it|that))?")
 _ADDS = Pattern(r"too|as well|also")
 _ALL_BUT = Pattern(r"(?:everything|all(?: of)?(?: them| those| the \w+)?|the lot) (?:except|but|apart from)")
 _NONE = Pattern(r"none|nothing|no thanks|plain")
@@ -53,7 +55,9 @@ class ListKind(Kind):
         items = list(self.item.choices if everything and isinstance(self.item, ChoiceKind) else context.current or [])
         alone = replace(context, current=None, cleared=None, parts=None)
         verb, last, replaced = "", 0, False
-        for mention in mentions:
+        for mention, following in zip_longest(mentions, mentions[1:]):
+            if following and _TAKEN_BACK.fullmatch(" ".join(speech.words[mention.end : following.start])):
+                continue  # "onions, no wait, olives"
             for found in _VERB.finditer(" ".join(speech.words[last : mention.start])):
                 verb = found.lastgroup or ""
             if verb == "remove" and {"for", "with", "but"} & set(speech.words[last : mention.start]) and last:

@@ -20,16 +20,16 @@ _SHORTHAND = dict(
 # Words that hold a sentence together. None is a name, or a thing that a number counts.
 GLUE = frozenset(
     """
-    a about actually after again ah all alright already also although am an and any anything anyway are around as at
-    be because been before being best better both but by bye can cant cheers could couldnt did didnt do does doesnt
-    dont eh either else er erm even fine for from get go going gonna good got great had has have having he hello her
-    here hers hes hey hi him his hm hmm how however i id ideally if ill im in instead into is ish isnt it itd itll
-    its ive just let lets like maybe me might mine mm much must my need no nope not now of off oh ok okay on only or
-    our out over perfect perhaps please pls plz possible possibly preferably probably rather really right seems she
-    shes should since so some something sorry sound sounds still suit suits sure than thank thanks thankyou that
-    thatd thatll thats the their them then there theres these they this those though thx till to too uh uhh um umm
-    under until up us very want was we well were weve what whats when where which while who why will with wont work
-    works would yeah yep yes yet you youd youll youre youve your yup theyre theyve
+    a about across actually after again ah all alright already also although am an and any anything anyway are around
+    as at be because been before being best better both but by bye can cant cheers could couldnt did didnt do does
+    doesnt dont eh either else er erm even fine for from get go going gonna good got great had has have having he
+    hello her here hers hes hey hi him his hm hmm how however i id ideally if ill im in instead into is ish isnt it
+    itd itll its ive just let lets like maybe me might mine mm much must my need no nope not now of off oh ok okay on
+    only or our out over perfect perhaps please pls plz possible possibly preferably probably rather really right
+    seems she shes should since so some something sorry sound sounds still suit suits sure than thank thanks thankyou
+    that thatd thatll thats the their them then there theres these they this those though thx till to too uh uhh um
+    umm under until up us very want was we well were weve what whats when where which while who why will with wont
+    work works would yeah yep yes yet you youd youll youre youve your yup theyre theyve
     """.split()
 )
 
