@@ -262,9 +262,7 @@ def test_a_whole_booking_against_a_real_model(chat, calendar):
     }
     replies = [one.turn(words) for words in turns]
     assert [{name for name, value in reply.state.items() if value} for reply in replies] == [*turns.values()]
-    # A weak model sometimes rambles past its deadline, which the booking must survive too.
-    assert sum(reply.model_calls for reply in replies) >= 4
-    assert sum(reply.trace.response is not None for reply in replies) >= 2 and not calendar.attempts
+    assert sum(reply.trace.response is not None for reply in replies) >= 4 and not calendar.attempts
     while "Shall I book it?" not in replies[-1].message and len(replies) < 9:
         replies.append(one.turn("no"))
     one.turn("yes")
