@@ -1,12 +1,10 @@
 """Arguments, and errors in plain words."""
 
 import argparse
-import datetime as dt
 import io
 import logging
 import os
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from cuecard import GraphError
@@ -16,15 +14,13 @@ from cuecard.stores import StoreError
 from cuecard.understanding.reader import InputError
 
 from . import back_office, talking
-from .loading import EXAMPLES
-
-Command = Callable[[argparse.Namespace], int | None]
+from .options import Commands
 
 
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     place = str(options.store or "memory").removeprefix("sqlite:///")
-    if options.run is not talking.chat and place != "memory" and not Path(place).expanduser().exists():
+    if not (options.creates or place == "memory" or "://" in place or Path(place).expanduser().exists()):
         print(f"cuecard: There is no store {place}.", file=sys.stderr)
         return 1
     for stream in (sys.stdin, sys.stdout):
@@ -45,41 +41,9 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cuecard", description="Voice and chat agents that get a task done.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    add = Commands(parser).add
 
-    def add(name: str, run: Command, *, store: bool = True, models: bool = False) -> argparse.ArgumentParser:
-        command = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
-        command.set_defaults(run=run, store="memory", model=None, slow_model=None, deadline=3.0)
-        command.add_argument(
-            "agent", metavar="AGENT", help=f"a Python file, a module:name, or one of {', '.join(EXAMPLES)}"
-        )
-        command.add_argument(
-            "--now",
-            type=_moment,
-            metavar="ISO",
-            help="stop the clock at this time, in the graph's zone unless it has an offset",
-        )
-        if store:
-            command.add_argument(
-                "--store",
-                default=None,
-                metavar="PATH_OR_URL",
-                help="a SQLite file, or 'memory' (default: a file in your data folder)",
-            )
-        if models:
-            command.add_argument(
-                "--model",
-                metavar="NAME",
-                help="the fast model, at OPENAI_BASE_URL or OpenAI, or such as anthropic:NAME",
-            )
-            command.add_argument(
-                "--deadline", type=float, metavar="SECONDS", help="how long a call to it may take (default: 3)"
-            )
-        if store and models:
-            command.add_argument("--slow-model", metavar="NAME", help="the model that carries out producers")
-        return command
-
-    chat = add("chat", talking.chat, models=True)
+    chat = add("chat", talking.chat, models=True, creates=True)
     chat.add_argument("--jsonl", action="store_true", help='read {"text": ...} lines and write one JSON reply for each')
     chat.add_argument("--caller", metavar="PHONE", help="the number that the call comes from")
     chat.add_argument("--id", help="the conversation's id; a known one resumes")
@@ -116,10 +80,3 @@ def _parser() -> argparse.ArgumentParser:
     settle.add_argument("key", metavar="KEY")
     settle.add_argument("outcome", choices=("done", "not-done"))
     return parser
-
-
-def _moment(text: str) -> dt.datetime:
-    try:
-        return dt.datetime.fromisoformat(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not an ISO time such as 2027-01-04T09:00") from None
