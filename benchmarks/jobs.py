@@ -43,7 +43,7 @@ async def replies(agent, how):
         await conversation.turn(LINES[len(times) % len(LINES)])
         times.append(time.perf_counter() - started)
         await asyncio.sleep(0.005)
-    assert bool(conversation._machine.running) == (how != "none"), "the job must outlast the measurement"
+    assert bool(conversation.machine.running) == (how != "none"), "the job must outlast the measurement"
     await conversation.idle()
     return times
 

@@ -1,7 +1,6 @@
 """The rules that keep values and consent safe, one by one."""
 
 import datetime as dt
-import sqlite3
 from typing import Literal, Self
 
 import pytest
@@ -12,6 +11,7 @@ from cuecard.examples import pizza
 from cuecard.kinds import Name
 
 from support.practice import MONDAY, PERSON, TO_READ_BACK, at, practice, window
+from support.stored import checkpoints
 
 
 class Size(Form):
@@ -270,8 +270,7 @@ def test_11_each_consent_has_its_own_key(chat, calendar):
 
 
 def sizes(path):
-    with sqlite3.connect(path) as db:
-        return [size for (size,) in db.execute("SELECT length(checkpoint) FROM checkpoints ORDER BY number")]
+    return [len(checkpoint) for checkpoint in checkpoints(path)]
 
 
 def test_12_a_checkpoint_does_not_grow_with_the_talk(chat, calendar, tmp_path):

@@ -16,6 +16,7 @@ from cuecard.stores import StoreError
 
 from support.forms import form_graph
 from support.practice import PERSON, TO_READ_BACK, at, practice, window
+from support.stored import all_that_is_stored
 
 
 class Refund(Form):
@@ -196,8 +197,7 @@ def test_a_sensitive_value_is_only_in_the_latest_checkpoint_until_its_flow_ends(
     one = chat(graph, store=tmp_path / "s.db")
 
     def holders():
-        with sqlite3.connect(tmp_path / "s.db") as db:
-            return sum("482193" in line.replace(" ", "") for line in db.iterdump())
+        return sum("482193" in line.replace(" ", "") for line in all_that_is_stored(tmp_path / "s.db"))
 
     replies = [one.turn(words, id=words[:2]) for words in ("it's 482", "193", "Tom Lee")]
     assert replies[-1].state["pin"] == "482193" and not any("4" in reply.message for reply in replies)
@@ -210,7 +210,7 @@ def test_a_sensitive_value_is_only_in_the_latest_checkpoint_until_its_flow_ends(
 def test_a_checkpoint_is_plain_versioned_json(chat, calendar, tmp_path):
     chat(practice(calendar), store=tmp_path / "s.db").say("I need a cleaning")
     with sqlite3.connect(tmp_path / "s.db") as db:
-        stored = json.loads(db.execute("SELECT checkpoint FROM checkpoints WHERE number = 1").fetchone()[0])
+        stored = json.loads(db.execute("SELECT checkpoint FROM conversations").fetchone()[0])
     assert stored["format"] == 1 and stored["stack"][0]["values"]["service"]["value"] == "cleaning"
     assert (tmp_path / "s.db").stat().st_mode & 0o077 == 0
 
@@ -228,7 +228,7 @@ def test_a_checkpoint_that_cannot_be_read_harms_no_other(chat, calendar, tmp_pat
     for id in ("bad", "good"):
         chat(practice(calendar), store=tmp_path / "s.db", id=id).say("I need a cleaning")
     with sqlite3.connect(tmp_path / "s.db") as db:
-        db.execute("UPDATE checkpoints SET checkpoint = ? WHERE conversation = 'bad'", (stored,))
+        db.execute("UPDATE conversations SET checkpoint = ? WHERE id = 'bad'", (stored,))
     with pytest.raises(CheckpointError, match=error):
         chat(practice(calendar), store=tmp_path / "s.db", id="bad")
     assert chat(practice(calendar), store=tmp_path / "s.db", id="good").opening.next_field == "when"

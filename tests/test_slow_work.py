@@ -166,7 +166,7 @@ async def test_w5_a_commit_finishes_once_whatever_the_caller_does(virtual_agent,
     await asyncio.sleep(10)
     assert len(calendar.bookings) == len(calendar.attempts) == 1
     assert [(write.task, write.status) for write in await agent.store.writes()] == [("reserve", "done")]
-    assert await agent.store.busy() == []
+    assert await agent.store.summaries(agent.graph.name, busy=True) == []
 
 
 async def test_w5_closing_the_agent_lets_a_commit_finish(virtual_agent, calendar):

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import sqlite3
 from typing import Literal
 
 import pytest
@@ -12,6 +11,7 @@ from cuecard.kinds import Code
 
 from support.models import Scripted, extraction
 from support.practice import TO_READ_BACK, practice
+from support.stored import all_that_is_stored
 
 
 class Size(Form):
@@ -162,7 +162,7 @@ def test_commits_in_a_loop_do_not_grow_the_checkpoint(chat):
 
     one = chat(graph)
     one.say(*["small", "yes"] * 30)
-    sizes = [len(entry.checkpoint) for entry in one.run(one.agent.store.entries(one.conversation.id))]
+    sizes = [len(one.run(one.agent.store.checkpoint(one.conversation.id, moment.number))) for moment in one.history()]
     assert stock == [-20] and max(sizes[-6:]) < 1.1 * max(sizes[9:15])
 
 
@@ -181,8 +181,7 @@ def test_a_secret_whose_flow_ends_at_once_is_not_kept(chat, tmp_path, caplog, en
     one.turn("yes", id="b")
     for moment in one.history():
         one.run(one.run(one.conversation.fork(moment.number, writes=True)).start(wait=True))
-    with sqlite3.connect(tmp_path / "s.db") as db:
-        assert "482193" not in "".join(db.iterdump()) + caplog.text
+    assert "482193" not in "".join(all_that_is_stored(tmp_path / "s.db")) + caplog.text
     assert stock == [10 - (ending == "commits")]
 
 

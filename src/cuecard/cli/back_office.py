@@ -48,7 +48,9 @@ async def pending(agent: Agent, options: Namespace) -> None:
             f"{write.conversation}  unknown outcome of {write.task} at {write.at[:16]}  key {write.key}  "
             f"{shown(write.arguments)}"
         )
-    running = [write for write in await agent.store.writes(status="running") if write not in writes]
+    running = [
+        write for write in await agent.store.writes(status="running", agent=agent.graph.name) if write not in writes
+    ]
     for write in running:
         print(
             f"{write.conversation}  {write.task} has been running since {write.at[:19]}; if its process died, resume it"

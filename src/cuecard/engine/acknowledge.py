@@ -24,7 +24,7 @@ def acknowledgement(turn: Turn, question: Question | None, *, defer: bool) -> li
         return []
     coming = question.line.text if question and question.kind in ("consent", "choice") else ""
     if turn.picked and not coming and not any(turn.picked in line.text for line in turn.lines):
-        turn.lines.insert(0, Line(turn.text("heard", values=turn.picked), exact=True))
+        turn.lines.insert(0, Line(turn.text("heard", values=turn.picked), exact=True, passing=True))
     if not heard:
         return []
     flows = {flow.id: flow for flow in listening(state)}

@@ -19,6 +19,7 @@ class Line(_Record):
     text: str
     cue: str | None = None  # how the model should word it
     exact: bool = False  # never reworded
+    passing: bool = False  # a reaction to the caller's words, not worth saying again if they talk over it
 
 
 class Slot(_Record):
@@ -156,6 +157,7 @@ class Checkpoint(Struct, kw_only=True, omit_defaults=True):
     next_field: str | None = None  # the model's pick
     suggestions: list[str] = []
     misses: int = 0
+    silences: int = 0
     holds: int = 0  # holding lines said for the current wait
     idle: Literal["how_can_i_help", "anything_else"] = "how_can_i_help"
     ended: bool = False

@@ -20,10 +20,6 @@ class RunJob(Struct, frozen=True):
     commit: bool = False
 
 
-class CancelJob(Struct, frozen=True):
-    id: str
-
-
 class Record(Struct, frozen=True):
     """Store this commit in the same transaction as the checkpoint."""
 
@@ -51,4 +47,4 @@ class Fault(Struct, frozen=True):
     error: BaseException | None = None
 
 
-Effect: TypeAlias = Say | RunJob | CancelJob | Record | Entered | Changed | Fault
+Effect: TypeAlias = Say | RunJob | Record | Entered | Changed | Fault

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
+from .checkpoint import Checkpoint, Line
 from .commands import Command
 
 
@@ -17,11 +18,19 @@ class Opened(_Event, frozen=True):
     caller: str | None = None
 
 
+class Hearing(Struct, frozen=True):
+    """How much had reached the caller when they spoke."""
+
+    seen: int | None = None  # the last checkpoint whose question had; None for the latest
+    partly: bool = False  # they cut that question short, so they may object to it but not agree
+    unheard: list[Line] = []  # statements that they talked over, which count as not said
+
+
 class Heard(_Event, frozen=True):
     """The caller's final words, understood."""
 
     commands: list[Command]
-    seen: int | None = None  # the last checkpoint whose reply had reached the caller; None for the latest
+    hearing: Hearing = Hearing()
     next_field: str | None = None
     suggestions: list[str] = []
 
@@ -65,4 +74,34 @@ class HungUp(_Event, frozen=True):
     pass
 
 
-Event: TypeAlias = Opened | Heard | Finished | Waited | Resumed | Signalled | Settled | Forked | HungUp
+class Silence(_Event, frozen=True):
+    """The caller had the floor and said nothing."""
+
+
+class Retracted(_Event, frozen=True):
+    """The caller had not finished, so their last turn is undone."""
+
+    to: Checkpoint
+
+
+class Reopened(_Event, frozen=True):
+    """The caller is still there after the end. `afresh` forgets what they had been doing."""
+
+    unanswered: bool = False  # nobody took the transfer
+    afresh: bool = False
+
+
+Event: TypeAlias = (
+    Opened
+    | Heard
+    | Finished
+    | Waited
+    | Resumed
+    | Signalled
+    | Settled
+    | Forked
+    | HungUp
+    | Silence
+    | Retracted
+    | Reopened
+)

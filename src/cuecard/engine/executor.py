@@ -40,6 +40,7 @@ class Run(Call):
         self.reached: set[str] = set()
         self.recorded = next((commit for commit in flow.commits if commit.visit == flow.visit.id), None)
         self.committed = False
+        turn.ran.add(self._node.name)
 
     @property
     def _own_values(self) -> dict[str, Any]:
@@ -175,7 +176,7 @@ class Run(Call):
 
     def say(self, words: Words) -> None:
         line = line_of(words)
-        if self._step(key := f"say:{digest(line.text, line.cue)}") is None:
+        if self._step(key := said_key(line)) is None:
             self._visit.steps[key] = Step()
             self._turn.lines.append(line)
 
@@ -212,6 +213,10 @@ class Run(Call):
                 step.status, step.result = "waiting", None
                 self._turn.bad_signal = f"The value for {name!r} does not fit: {error.errors()[0]['msg']}"
         raise Stop(Question("signal", line_of(say or self._turn.text("waiting")), key=key))
+
+
+def said_key(line: Line) -> str:
+    return f"say:{digest(line.text, line.cue)}"
 
 
 def talk(flow: Flow, text: str) -> None:

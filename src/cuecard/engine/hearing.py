@@ -22,7 +22,9 @@ def hear(turn: Turn, event: Heard) -> None:
     state = turn.state
     question = state.question or Question("open", Line(""))
     commands = list(event.commands)
-    if event.seen is not None and event.seen < question.since:
+    if event.hearing.partly:
+        commands = [command for command in commands if not isinstance(command, Yes)]
+    if event.hearing.seen is not None and event.hearing.seen < question.since:
         # These words were said before the question was heard, so they do not answer it.
         commands = [command for command in commands if not isinstance(command, Yes | No | Choose)]
     commands = _meaning(question, commands)

@@ -80,6 +80,8 @@ def _commits(state: Checkpoint) -> list[tuple[Flow, Commit]]:
 
 def finish(turn: Turn, event: Finished) -> None:
     state = turn.state
+    if event.status == "done":  # A process that was taken for dead may yet report.
+        settle(turn, event.job, True)
     for flow, commit in _commits(state):
         if commit.key == event.job and commit.status == "running":
             _conclude(turn, flow, commit, event)

@@ -42,6 +42,8 @@ def job_name(task: str, arguments: dict[str, Any], secrets: list[Any]) -> str:
 
 def masked(data: Any, secrets: list[Any]) -> Any:
     """JSON data or text without the secrets in it."""
+    if not secrets:
+        return data
     if any(data == secret and type(data) is type(secret) for secret in secrets):
         return HIDDEN
     if isinstance(data, dict):

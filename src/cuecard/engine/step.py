@@ -3,16 +3,32 @@
 The checkpoint that is passed in is never changed, so a turn can be tried and thrown away.
 """
 
+from msgspec.structs import replace
+
 from cuecard.graph.graph import Graph
 
-from . import flows, jobs, values
+from . import flows, jobs, overlaps, values
 from .acknowledge import acknowledgement
 from .advance import advance
 from .checkpoint import FORMAT, Checkpoint, Line, Question, copy
 from .commands import Answer, Repair, Set
 from .deploy import adapt
-from .effects import CancelJob, Effect, Fault, Say
-from .events import Event, Finished, Forked, Heard, HungUp, Opened, Resumed, Settled, Signalled, Waited
+from .effects import Effect, Fault, Say
+from .events import (
+    Event,
+    Finished,
+    Forked,
+    Heard,
+    HungUp,
+    Opened,
+    Reopened,
+    Resumed,
+    Retracted,
+    Settled,
+    Signalled,
+    Silence,
+    Waited,
+)
 from .hearing import hear
 from .repairs import choices_hint
 from .secrets import erase, masked, secrets_of_step
@@ -33,9 +49,10 @@ def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Che
             caller=event.caller,
         )
     else:
-        state = copy(checkpoint)
-        state.number += 1
-    turn, running = Turn(graph, state, now), jobs.wanted(state)
+        state = overlaps.retract(checkpoint, event.to) if isinstance(event, Retracted) else copy(checkpoint)
+        state.number = checkpoint.number + 1
+    turn, running = Turn(graph, state, now), jobs.wanted(checkpoint or state)
+    unheard = overlaps.unsay(state, event.hearing.unheard) if isinstance(event, Heard) else []
     if state.graph != graph.plan.fingerprint:
         adapt(turn)
     for flow in state.stack if isinstance(event, Heard | Signalled) or jobs.waits(state) else ():
@@ -45,8 +62,9 @@ def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Che
             _open(turn)
         case Heard() if not state.ended:
             jobs.expire(turn)
-            state.at = now
+            state.at, state.silences = now, 0
             hear(turn, event)
+            turn.lines = [replace(line, passing=True) for line in turn.lines]
             state.next_field, state.suggestions = event.next_field, event.suggestions
         case Finished():
             jobs.finish(turn, event)
@@ -72,16 +90,23 @@ def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Che
             running = {}
         case HungUp():
             flows.end(turn)
-    _speak(turn, event, advance(turn))
+        case Silence() if not state.ended:
+            overlaps.silence(turn)
+        case Reopened():
+            overlaps.reopen(turn, event)
+            if event.afresh and graph.plan.start:
+                flows.push(turn, graph.plan.start.name)
+    reached = advance(turn)
+    overlaps.say_again(turn, unheard)
+    _speak(turn, event, reached)
+    if isinstance(event, Retracted) or (isinstance(event, Reopened) and not event.unanswered):
+        turn.effects = [effect for effect in turn.effects if not isinstance(effect, Say)]  # The caller speaks next.
     if graph.plan.sensitive:
         secrets = secrets_of_step(graph, checkpoint, event, state)
-        state.told = [Line(masked(line.text, secrets)) for line in state.told]
+        state.told = [Line(masked(line.text, secrets), passing=line.passing) for line in state.told]
     wanted = jobs.wanted(state)
     if state.ended and not wanted:
         erase(graph, state)
-    turn.effects += [
-        CancelJob(key) for key, job in running.items() if key not in wanted and not job.commit and not _ends(event, key)
-    ]
     turn.effects += [job for key, job in wanted.items() if key not in running or _ends(event, key)]
     return state, turn.effects
 
@@ -102,7 +127,7 @@ def _open(turn: Turn) -> None:
 def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
     """Put the reply together: what was heard, news, statements, and then the one open question."""
     state, before = turn.state, turn.state.question
-    prompted = isinstance(event, Opened | Heard | Resumed | Forked)
+    prompted = isinstance(event, Opened | Heard | Resumed | Forked | Silence | Reopened)
     if turn.aside:
         turn.aside.aside, turn.aside.beneath = True, reached.field if reached and reached.kind == "field" else None
     elif before and before.aside and (_leaves_open(event) if isinstance(event, Heard) else not turn.lines):
@@ -114,6 +139,7 @@ def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
     if isinstance(event, Heard) and Repair("repeat") not in event.commands:
         state.echoed = []
     heard = acknowledgement(turn, question, defer=not (isinstance(event, Waited) or turn.lines or (same and prompted)))
+    heard = [replace(line, passing=True) for line in heard]
     statements = [line for line in (*([] if state.ended else heard), *turn.lines) if line.text]
     # News never comes between a read-back and its answer, nor into the middle of another topic.
     gap = state.flow is None or (state.flow.id == turn.news_from and not (question and question.kind == "consent"))
@@ -128,7 +154,7 @@ def _speak(turn: Turn, event: Event, reached: Question | None) -> None:
             state.holds += 1
     elif question and not (turn.quiet and same) and (prompted or statements or not same):
         follows_up = question.kind == "talk" and statements and statements[-1].text.endswith("?")
-        asked = [] if follows_up else [question.line, *([Line(turn.hint)] if turn.hint else [])]
+        asked = [] if follows_up else [question.line, *([Line(turn.hint, passing=True)] if turn.hint else [])]
     if turn.consent and question and question.kind == "consent" and not turn.heard:
         turn.effects.append(Fault("A yes was not taken, because the read-back or its job changed. Is the node pure?"))
     if question:

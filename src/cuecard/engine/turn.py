@@ -34,6 +34,7 @@ class Turn:
     opening: str = ""  # the words that started the flow in this step
     news_from: int | None = None  # the flow whose background job just finished
     cleared: set[str] = field(default_factory=set)
+    ran: set[str] = field(default_factory=set)  # nodes
 
     def say(self, words: Words | None) -> None:
         if words:

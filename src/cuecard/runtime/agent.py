@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from cuecard.engine import jobs
 from cuecard.engine.checkpoint import CheckpointError
-from cuecard.engine.events import Settled
+from cuecard.engine.events import Finished, Settled
 from cuecard.engine.secrets import masked, secrets_in
 from cuecard.graph.graph import Graph
 from cuecard.kinds.phone import e164
@@ -19,9 +19,11 @@ from cuecard.models import Model, OpenAI, model_named
 from cuecard.models.minilm import default_encoder
 from cuecard.stores import Store, Write, open_store
 from cuecard.understanding.meaning import Encoder, Meanings
-from cuecard.understanding.reader import InputError
 
-from .conversation import Conversation
+from . import retention
+from .conversation import Conversation, checked_id
+from .crew import Crew
+from .errors import NotNow
 from .fast_model import FastModel
 from .hooks import Hooks, log
 from .journal import Journal
@@ -46,9 +48,10 @@ class Waiting:
 class Agent:
     """Runs a graph's conversations. Use it in `async with`, or call `close()`.
 
-    `store` is a file's path, "memory" or a Store, and by default a file in the user's data folder. `model` is
-    the fast model, which gets `deadline` seconds a call, and `slow_model` carries out producers. A job gets
-    `grace` seconds before its holding line. With `isolate_tasks=False`, tasks run on your own event loop.
+    `store` is a file's path, a postgresql:// URL, "memory" or a Store, and by default a file in the user's data
+    folder. `model` is the fast model, which gets `deadline` seconds a call, and `slow_model` carries out producers.
+    A job gets `grace` seconds before its holding line. With `isolate_tasks=False`, tasks run on your own event loop.
+    On PostgreSQL, `worker=False` leaves all jobs to other processes.
     """
 
     def __init__(
@@ -64,6 +67,7 @@ class Agent:
         deadline: float = 3.0,
         grace: float = 0.3,
         isolate_tasks: bool = True,
+        worker: bool = True,
     ) -> None:
         graph.check()
         self.graph, self.grace, self.closed = graph, grace, False
@@ -80,25 +84,42 @@ class Agent:
         self.store: Store = store
         self.runner = Runner(graph, store, self.fast, slow_model, isolated=isolate_tasks)
         self._clock = clock or (lambda: dt.datetime.now(dt.UTC))
-        self._machines: WeakValueDictionary[str, Machine] = WeakValueDictionary()
+        self.crew = Crew(self, works=worker)
+        self.machines: WeakValueDictionary[str, Machine] = WeakValueDictionary()
         self.undecided: dict[Machine, Utterance] = {}  # whose prompts are out with the program's own model
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def conversation(self, id: str | None = None, *, caller: str | None = None) -> Conversation:
         """A new conversation, or the stored one with this id. `caller` is the phone number of a new one."""
-        machine = self._machine(id or self.new_id())
+        machine = self.machine(checked_id(id or self.new_id()))
         return Conversation(machine, caller and (e164(caller, self.graph.locale[-2:].upper()) or caller))
 
-    def _machine(self, id: str) -> Machine:
-        return self._machines.get(id) or self._machines.setdefault(id, Machine(self, id))
+    def machine(self, id: str) -> Machine:
+        return self.machines.get(id) or self.machines.setdefault(id, Machine(self, id))
+
+    def forget(self, machine: Machine) -> None:
+        """Its conversation has been deleted."""
+        machine.stop()
+        machine.release()
+        if self.machines.get(machine.id) is machine:
+            del self.machines[machine.id]
 
     async def recover(self) -> list[str]:
-        """Take up the jobs and timers of every stored conversation. Call it once, when no other process runs them."""
-        taken = []
-        for journal in await self._busy():
-            await self._machine(journal.id).open()
-            taken.append(journal.id)
+        """Take up stored jobs and timers. On SQLite, call it once, when no other process runs them."""
+        self.crew.start()
+        taken = [] if self.store.queue else [journal.id for journal in await self._busy()]
+        for id in taken:
+            await self.machine(id).open()
         return taken
+
+    async def delete(self, id: str) -> None:
+        """Remove a conversation and its history. It is refused while the outcome of one of its commits is open."""
+        await retention.delete(self, id)
+        await self.store.scrub()
+
+    async def sweep(self, keep: dt.timedelta | None = None) -> int:
+        """End abandoned conversations that hold a sensitive value. Delete and count those idle for over `keep`."""
+        return await retention.sweep(self, keep)
 
     async def waits(self) -> list[Waiting]:
         """What is waiting for a person or another system."""
@@ -117,13 +138,13 @@ class Agent:
 
     async def _busy(self) -> list[Journal]:
         journals = []
-        for id in await self.store.busy():
-            journal = Journal(id, self.graph, self.store)
+        async for summary in retention.each(self, busy=True):
+            journal = Journal(summary.id, self.graph, self.store)
             try:
                 await journal.load()
             except CheckpointError as error:
                 log.error("%s", error)
-            if journal.state and journal.state.agent == self.graph.name:
+            if journal.state:
                 journals.append(journal)
         return journals
 
@@ -131,20 +152,22 @@ class Agent:
         """Commits whose outcome is unknown, for a person to look up. One still running past its time limit has died."""
         overdue = [
             write
-            for write in await self.store.writes(status="running")
+            for write in await self.store.writes(status="running", agent=self.graph.name)
             if (task := self.graph.tasks.get(write.task)) and not task.idempotent
             if self.now() - dt.datetime.fromisoformat(write.at) > dt.timedelta(seconds=task.timeout)
         ]
-        return [*await self.store.writes(status="unknown"), *overdue]
+        return [*await self.store.writes(status="unknown", agent=self.graph.name), *overdue]
 
     async def settle(self, key: str, *, happened: bool) -> None:
         """Record what a person found. The caller is told, and may ask for that task again."""
         writes = [write for write in await self.unsettled() if write.key == key]
         if not writes:
-            raise InputError(f"No commit with the key {key!r} has an unknown outcome.")
+            raise NotNow(f"No commit with the key {key!r} has an unknown outcome.")
         for write in writes:
-            machine = self._machine(write.conversation)
-            await (machine.open() if write.status == "running" else machine.load())
+            machine = self.machine(write.conversation)
+            await machine.load()
+            if write.status == "running":
+                await machine.apply(Finished(self.now(), key, "failed"))
             await machine.apply(Settled(self.now(), key, happened))
             await machine.publish()
 
@@ -163,13 +186,12 @@ class Agent:
     async def close(self) -> None:
         """Let commits finish, and cancel look-ups. They run again when their conversations resume."""
         self.closed = True
-        await asyncio.gather(
-            *(commit for machine in list(self._machines.values()) for commit in machine.stop()), return_exceptions=True
-        )
+        commits = [commit for machine in list(self.machines.values()) for commit in machine.stop()]
+        await asyncio.gather(*commits, *self.crew.stop(), return_exceptions=True)
         for task in (rest := list(self._tasks)):
             task.cancel()
         await asyncio.gather(*rest, return_exceptions=True)
-        for machine in list(self._machines.values()):
+        for machine in list(self.machines.values()):
             machine.release()
         self.runner.close()
         while self._owned:

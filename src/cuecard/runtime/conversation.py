@@ -2,15 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 import msgspec
 from pydantic import ValidationError
 
 from cuecard.engine import jobs
-from cuecard.engine.checkpoint import decode
-from cuecard.engine.events import Forked, HungUp, Signalled
+from cuecard.engine.checkpoint import Checkpoint, decode
+from cuecard.engine.events import Forked, Hearing, HungUp, Reopened, Signalled
 from cuecard.engine.scene import Scene
 from cuecard.engine.step import step
 from cuecard.engine.turn import HIDDEN
@@ -20,12 +20,16 @@ from cuecard.kinds import Speech
 from cuecard.stores import Conflict
 from cuecard.understanding.extraction import read_alone
 from cuecard.understanding.prompt import Prompt, reading_prompt
-from cuecard.understanding.reader import InputError, Understood, check_size
+from cuecard.understanding.reader import InputError, Understood
 
+from .errors import Closed, NotNow
 from .following import Following
+from .journal import PENDING
 from .machine import Machine
 from .proposal import Proposal, Response, Utterance
 from .reply import Moment, Reply
+
+LONGEST_ID = 200
 
 
 class Conversation:
@@ -33,18 +37,21 @@ class Conversation:
 
     def __init__(self, machine: Machine, caller: str | None) -> None:
         self.id = machine.id
-        self._machine, self._agent, self._journal, self._caller = machine, machine.agent, machine.journal, caller
+        self.machine, self._agent, self._journal, self._caller = machine, machine.agent, machine.journal, caller
 
-    async def start(self, *, wait: bool = False) -> Reply:
+    async def start(self, *, wait: bool | float = False) -> Reply:
         """The opening: a greeting, or on resuming, what was left unsaid and the open question."""
-        async with self._machine.speaking:
-            await self._open(reask=True)
+        async with self.machine.speaking:
+            await self.open(reask=True)
             return await self._reply(None, wait)
 
     async def turn(
-        self, text: str, *, id: str | None = None, alternatives: Sequence[str] = (), wait: bool = False
+        self, text: str, *, id: str | None = None, alternatives: Sequence[str] = (), wait: bool | float = False
     ) -> Reply:
-        """Answer the caller. A repeated `id` gets the stored reply. `wait` includes the results of slow jobs."""
+        """Answer the caller. A repeated `id` gets the stored reply.
+
+        `wait` includes the results of slow jobs: all of them, or those that come within a number of seconds.
+        """
         return await self._turn(self._utterance(text, alternatives, id), wait)
 
     async def stream(self, text: str, *, id: str | None = None, alternatives: Sequence[str] = ()) -> AsyncIterator[str]:
@@ -58,20 +65,23 @@ class Conversation:
 
     async def propose(self, text: str, *, id: str | None = None, alternatives: Sequence[str] = ()) -> Proposal:
         """Try a turn without keeping it, as for a transcript that may yet change."""
-        utterance = self._utterance(text, alternatives, id)
-        async with self._machine.speaking:
+        return await self.consider(self._utterance(text, alternatives, id))
+
+    async def consider(self, utterance: Utterance) -> Proposal:
+        """`propose`, for a channel that knows more about the utterance than its words."""
+        async with self.machine.speaking:
             await self._begin(utterance)
         return await self._propose(utterance)
 
     async def keep(self, proposal: Proposal, *, wait: bool = False) -> Reply:
-        async with self._machine.speaking:
+        async with self.machine.speaking:
             return await self._already(proposal.utterance) or await self._keep(proposal, wait)
 
     async def handle_input(
         self, text: str, *, id: str | None = None, alternatives: Sequence[str] = ()
     ) -> Reply | Prompt:
         """The finished reply, or a prompt for your own model, whose answer goes to `handle_decision`."""
-        utterance, machine = self._utterance(text, alternatives, id), self._machine
+        utterance, machine = self._utterance(text, alternatives, id), self.machine
         async with machine.speaking:
             await self._begin(utterance)
             if earlier := self._agent.undecided.pop(machine, None):
@@ -88,26 +98,41 @@ class Conversation:
 
     async def handle_decision(self, llm_response: Response) -> Reply:
         """Finish the turn with the model's answer: its text, the parsed JSON, or None if it failed."""
-        async with self._machine.speaking:
-            utterance = self._agent.undecided.pop(self._machine, None)
+        async with self.machine.speaking:
+            utterance = self._agent.undecided.pop(self.machine, None)
             if utterance is None:
                 raise InputError("No prompt is waiting for a decision. Call handle_input first.")
             utterance.trace.response = llm_response
             return await self._keep(Proposal(utterance, *self._read(utterance)), False)
 
+    async def current(self) -> Reply:
+        """Where a stored conversation stands, with the open question as its message. It changes nothing."""
+        await self.machine.load()
+        scene = self.machine.scene()
+        return Reply.of(scene, "" if scene.state.ended else scene.question.line.text, prompted=False)
+
     def events(self) -> Following:
         """Every reply from now until the end, prompted or not. Use it in `async for`."""
-        return Following(self._machine)
+        return Following(self.machine)
 
     async def wait(self) -> Reply:
         """Wait for running jobs, and give whatever has not been said yet."""
-        async with self._machine.speaking:
-            await self._open()
+        async with self.machine.speaking:
+            await self.open()
             return await self._reply(None, True)
+
+    async def deliver(self, send: Callable[[str], Awaitable[object]]) -> None:
+        """Pass news that has not been said to `send`, in the author's words. If that raises, it stays unsaid."""
+        async with self.machine.speaking:
+            await self.machine.load()
+            says, scene = [say for say, _ in self._journal.unsaid], self.machine.scene()
+            if message := " ".join(say.line.text for say in says if not say.holds):
+                await send(message)
+                await self._journal.mark_delivered(Reply.of(scene, message), says, None)
 
     async def idle(self) -> None:
         """Wait for running jobs, and leave what they bring for the next reply or for `events()`."""
-        await self._machine.until(lambda: not self._machine.running)
+        await self.machine.until(lambda: not self.machine.working)
 
     def card(self) -> str:
         """What the fast model would be shown about the present state."""
@@ -115,33 +140,50 @@ class Conversation:
 
     async def hang_up(self) -> None:
         """The caller has gone. A commit under way still finishes and is recorded."""
-        await self._open()
-        if not self._machine.state.ended:
-            await self._machine.apply(HungUp(self._agent.now()))
-            for follower in self._machine.followers:
-                follower.put_nowait(Reply.of(self._machine.scene(), "", prompted=False))
+        await self.open()
+        if not self.machine.state.ended:
+            await self.machine.apply(HungUp(self._agent.now()))
+            for follower in self.machine.followers:
+                follower.put_nowait(Reply.of(self.machine.scene(), "", prompted=False))
+
+    async def reopen(self, *, unanswered: bool = False, afresh: bool = False) -> None:
+        """Go on after the end. `unanswered` tells the caller that nobody took their transfer.
+
+        `afresh` forgets what they had been doing and who they are, also if the conversation has not ended.
+        """
+        await self.machine.load()
+        if self.machine.state.ended or afresh:
+            await self.machine.apply(Reopened(self._agent.now(), unanswered, afresh))
 
     async def signal(self, name: str, value: Any, *, wait_id: str | None = None) -> None:
         """Answer a `call.wait_for`. With an id from `agent.waits()`, only for the values seen there."""
-        machine = self._machine
-        await self._machine.load()
+        machine = self.machine
+        await self.machine.load()
+        self._agent.crew.start()
         # A commit can set off its webhook before the node has come to wait for it.
-        await machine.until(lambda: any(one.name == name for one in jobs.waits(machine.state)) or not machine.running)
+        await machine.until(lambda: any(one.name == name for one in jobs.waits(machine.state)) or not machine.working)
         waits = [one for one in jobs.waits(machine.state) if one.name == name]
         if not waits:
-            raise InputError(f"The conversation {self.id!r} is not waiting for {name!r}.")
+            raise NotNow(f"The conversation {self.id!r} is not waiting for {name!r}.")
         if wait_id not in (None, waits[-1].id):
-            raise InputError(f"The caller has changed their request since the wait {wait_id}. Look at it again.")
+            raise NotNow(f"The caller has changed their request since the wait {wait_id}. Look at it again.")
         try:
             await machine.apply(Signalled(self._agent.now(), waits[-1].id, plain(value)))
         except jobs.BadSignal as error:
             raise InputError(str(error)) from None
         await machine.publish()
 
-    async def history(self) -> list[Moment]:
-        """Every checkpoint: what happened, what changed and why, and what was said."""
-        await self._machine.load()
-        return await self._journal.history()
+    async def history(self, first: int = 0, last: int | None = None) -> list[Moment]:
+        """Each checkpoint: what happened, what changed and why, and what was said."""
+        await self.machine.load()
+        return await self._journal.moments(first, last)
+
+    async def checkpoint(self, number: int) -> Checkpoint:
+        """As history keeps it, so without sensitive values."""
+        stored = await self._agent.store.checkpoint(self.id, number) if number >= 0 else None
+        if stored is None:
+            raise InputError(f"The conversation {self.id!r} has no checkpoint {number}.")
+        return decode(stored)
 
     async def fork(
         self, at: int, *, values: Mapping[str, Any] | None = None, id: str | None = None, writes: bool = False
@@ -152,48 +194,46 @@ class Conversation:
         run only with `writes=True`.
         """
         agent = self._agent
-        entries = await agent.store.entries(self.id, at, 1) if at >= 0 else []
-        if not entries:
-            raise InputError(f"The conversation {self.id!r} has no checkpoint {at}.")
-        origin, fork = decode(entries[0].checkpoint), agent.conversation(id)
-        if await agent.store.entries(fork.id, 0, 1):
-            raise InputError(f"A conversation {fork.id!r} already exists.")
+        origin, fork = await self.checkpoint(at), agent.conversation(id)
+        if await agent.store.head(fork.id):
+            raise NotNow(f"A conversation {fork.id!r} already exists.")
         origin.number = -1
         if origin.question:
             origin.question.since = 0
         data = _as_fields(values or {}, Scene(agent.graph, origin, agent.now()))
         event = Forked(agent.now(), agent.new_id(), self.id, data, rehearsal=not writes)
-        async with fork._machine.writing:
-            await fork._machine.keep(event, *step(agent.graph, origin, event))
-        fork._machine.resumed = True
+        async with fork.machine.writing:
+            await fork.machine.keep(event, *step(agent.graph, origin, event))
+        fork.machine.resumed = True
         return fork
 
     def _utterance(self, text: str, alternatives: Sequence[str], id: str | None) -> Utterance:
-        check_size(text, alternatives)
-        return Utterance(text, alternatives, id, self._journal.delivered)
+        # Words that queue behind others were said before the reply to those.
+        queued = self.machine.speaking.locked() and self.machine.resumed
+        return Utterance(
+            text, alternatives, id and checked_id(id), Hearing(self._journal.delivered) if queued else None
+        )
 
-    async def _open(self, *, reask: bool = False) -> None:
-        await self._machine.open(self._caller, reask=reask)
+    async def open(self, *, reask: bool = False) -> None:
+        """Begin or resume it, and leave what there is to say for the next reply."""
+        await self.machine.open(self._caller, reask=reask)
 
     async def _begin(self, utterance: Utterance) -> None:
-        fresh = not self._machine.resumed
-        await self._open()
-        if fresh:
-            utterance.seen = self._journal.delivered
+        await self.open()
+        utterance.hearing = utterance.hearing or Hearing(self._journal.delivered)
 
     async def _already(self, utterance: Utterance) -> Reply | None:
         stored = await self._agent.store.reply_to(self.id, utterance.id) if utterance.id else None
+        if stored == PENDING:  # The first try was cut off, or is under way in another process.
+            return await self._reply(None, False, request=utterance.id)
         if stored:
-            reply = Reply(**msgspec.json.decode(stored))
-            # The first try may have been cut off while its job ran.
-            cut_off = not reply.message and (self._machine.running or self._journal.unsaid)
-            return await self._reply(None, False) if cut_off else reply
-        if self._machine.state.ended:
+            return Reply(**msgspec.json.decode(stored))
+        if self.machine.state.ended:
             return await self._reply(None, False)
         return None
 
-    async def _turn(self, utterance: Utterance, wait: bool, each: Callable[[str], None] | None = None) -> Reply:
-        async with self._machine.speaking:
+    async def _turn(self, utterance: Utterance, wait: bool | float, each: Callable[[str], None] | None = None) -> Reply:
+        async with self.machine.speaking:
             await self._begin(utterance)
             if reply := await self._already(utterance):
                 if each:
@@ -202,7 +242,7 @@ class Conversation:
             return await self._keep(await self._propose(utterance), wait, each)
 
     def _read(self, utterance: Utterance) -> tuple[Scene, Understood]:
-        scene = self._machine.scene()
+        scene = self.machine.scene()
         return scene, utterance.read(scene, self._agent.meanings, can_talk=self._agent.fast is not None)
 
     async def _propose(self, utterance: Utterance) -> Proposal:
@@ -214,30 +254,30 @@ class Conversation:
             trace.timings["model"] = time.perf_counter() - started
         return Proposal(utterance, scene, understood)
 
-    async def _keep(self, proposal: Proposal, wait: bool, each: Callable[[str], None] | None = None) -> Reply:
+    async def _keep(self, proposal: Proposal, wait: bool | float, each: Callable[[str], None] | None = None) -> Reply:
         stored = await self._store(proposal)
         return (None if stored else await self._already(proposal.utterance)) or await self._reply(stored, wait, each)
 
     async def _store(self, proposal: Proposal) -> Proposal | None:
         """Keep a proposal, made again first if a job has moved the conversation on. None if it was already kept."""
-        machine, utterance, started = self._machine, proposal.utterance, time.perf_counter()
+        machine, utterance, started = self.machine, proposal.utterance, time.perf_counter()
         async with machine.writing:
             while True:
                 if proposal.scene.state is not machine.state:
                     proposal = Proposal(utterance, *self._read(utterance))
-                request = (utterance.id, proposal.reply.as_dict()) if utterance.id else None
-                heard = HIDDEN if proposal.private else utterance.text.encode(errors="replace").decode()
+                heard = HIDDEN if proposal.private else utterance.text
                 try:
                     await machine.keep(
                         proposal.event,
                         proposal.state,
                         proposal.effects,
-                        request=request,
+                        request=utterance.id,
+                        reply=proposal.reply if utterance.id else None,
                         heard=heard,
                         reader=utterance.trace.reader,
                     )
                 except Conflict:
-                    if not await self._journal.load() or (
+                    if not await machine.catch_up() or (
                         utterance.id and await self._agent.store.reply_to(self.id, utterance.id)
                     ):
                         return None
@@ -245,12 +285,26 @@ class Conversation:
                     utterance.trace.timings["store"] = time.perf_counter() - started
                     return proposal
 
-    async def _reply(self, proposal: Proposal | None, wait: bool, each: Callable[[str], None] | None = None) -> Reply:
-        machine = self._machine
-        await machine.until((lambda: not machine.running) if wait else machine.has_something_to_say)
+    async def _reply(
+        self,
+        proposal: Proposal | None,
+        wait: bool | float,
+        each: Callable[[str], None] | None = None,
+        request: str | None = None,
+    ) -> Reply:
+        machine = self.machine
+        if wait:
+            await machine.until(lambda: not machine.working, None if wait is True else wait)
+        await machine.until(machine.has_something_to_say)
         if self._agent.closed and jobs.wanted(machine.state):
-            raise InputError("The agent has been closed.")
-        return await machine.reply(proposal, each=each)
+            raise Closed
+        return await machine.reply(proposal, request=proposal.utterance.id if proposal else request, each=each)
+
+
+def checked_id(id: str) -> str:
+    if len(id) > LONGEST_ID or not id.isprintable():
+        raise InputError(f"An id can have up to {LONGEST_ID} printable characters.")
+    return id
 
 
 def _as_fields(values: Mapping[str, Any], scene: Scene) -> dict[str, Any]:

@@ -9,12 +9,13 @@ from .reply import Reply
 class Following:
     """Follows from the moment that it is made, so that nothing is missed before the loop begins."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, *, past_the_end: bool = False) -> None:
+        self._past_the_end = past_the_end
         self._machine, self._replies, self._over = machine, asyncio.Queue[Reply | None](), False
         machine.followers.add(self._replies)
+        machine.agent.crew.start()
         if machine.journal.state:
-            machine.set_timer()
-            machine.agent.spawn(machine.publish())
+            machine.agent.spawn(machine.patiently(machine.refresh))
 
     def __aiter__(self) -> "Following":
         return self
@@ -23,7 +24,7 @@ class Following:
         if self._over:
             raise StopAsyncIteration
         reply = await self._replies.get()
-        if reply is None or reply.ended:
+        if reply is None or (reply.ended and not self._past_the_end):
             self.close()
         if reply is None:
             raise StopAsyncIteration

@@ -1,21 +1,24 @@
 """One conversation's place in the store: its latest checkpoint, and what has yet to reach the caller."""
 
 import datetime as dt
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from cuecard.engine import jobs
-from cuecard.engine.checkpoint import Checkpoint, CheckpointError, Line, decode, encode, task_of
+from cuecard.engine.checkpoint import Checkpoint, CheckpointError, decode, encode, task_of
 from cuecard.engine.effects import Changed, Effect, Entered, Record, Say
 from cuecard.engine.events import Event, Finished, Heard, Opened
 from cuecard.engine.secrets import for_history, job_name, masked, secrets_in, secrets_of_step
 from cuecard.graph.graph import Graph
-from cuecard.stores import Entry, Store, Write
+from cuecard.stores import Entry, Errand, Store, Write
 
-from .reply import Moment
+from .errors import UnknownConversation
+from .reply import Moment, Reply
+from .summary import summary
 
-Request = tuple[str, dict[str, Any]]  # a message's id, and its reply
+PENDING = ""  # stored for a message whose reply has not been given yet
 _moments = msgspec.json.Decoder(Moment)
 
 
@@ -27,30 +30,50 @@ class Journal:
         self.unsaid: list[tuple[Say, bool]] = []  # each with whether it outlasts a correction
         self.secrets: list[Any] = []  # those that the next reply or log line could hold
         self._stored_as_delivered = -1
+        self._stored_reply: tuple[str, str] | None = None
+        self._lasting = b""  # the latest checkpoint, as history has it
 
-    async def load(self) -> bool:
-        """Catch up with the store. False when it had nothing new."""
-        entries = await self._store.recent(self.id)
-        if not entries or (self.state and entries[-1].number == self.state.number):
+    async def load(self, *, attending: bool = False) -> bool:
+        """Catch up with the store. False when it had no new step.
+
+        While this process is `attending` to a caller, it says what has happened since, even if another has too.
+        """
+        head, known = await self._store.head(self.id), self.state
+        if known and not (head and known.nonce in head.checkpoint and head.number >= known.number):
+            raise UnknownConversation(self.id)
+        if head is None:
+            return False
+        attending = attending and known is not None
+        if known and head.number == known.number and (attending or head.delivered <= self.delivered):
             return False
         try:
-            self.state = decode(entries[-1].checkpoint)
-            moments = [_moments.decode(entry.moment) for entry in entries if not entry.delivered]
-        except (CheckpointError, msgspec.DecodeError) as error:
+            state = decode(head.checkpoint)
+            first = (known.number if known and attending else head.delivered) + 1
+            moments = await self.moments(first, head.number) if first <= head.number else []
+        except CheckpointError as error:
             raise CheckpointError(f"Cannot resume the conversation {self.id!r}. {error}") from None
-        self.delivered = self._stored_as_delivered = entries[0].number if entries[0].delivered else -1
-        self.unsaid = [(Say(line), moment.lasting) for moment in moments for line in moment.said]
-        if moments and (question := self.state.question) and question.kind != "job":
-            self.unsaid.append((Say(question.line, asks=True), False))
-        return True
+        self.state, self._stored_as_delivered = state, head.delivered
+        self._lasting = b"" if head.private else head.checkpoint.encode()
+        if not attending:
+            self.delivered, self.unsaid = head.delivered, []
+        for moment in moments:
+            asks = [Say(question.line, True)] if moment.asked and (question := state.question) else []
+            self._note(moment, [*map(Say, moment.said), *(asks if asks and not state.holds else [])])
+        return known is None or head.number > known.number
 
     async def append(
-        self, event: Event, state: Checkpoint, effects: list[Effect], *, request: Request | None = None, **about: Any
+        self,
+        event: Event,
+        state: Checkpoint,
+        effects: list[Effect],
+        errands: Sequence[Errand] = (),
+        *,
+        reply: Reply | None = None,
+        **about: Any,
     ) -> None:
         """Store a step, with its commits, before any of its effects is carried out. Raises Conflict."""
         graph, before = self._graph, self.state
-        old_secrets = secrets_in(graph, before) if before else []
-        secrets = secrets_of_step(graph, before, event, state)
+        secrets, private = secrets_of_step(graph, before, event, state), bool(secrets_in(graph, state))
         says = [effect for effect in effects if isinstance(effect, Say)]
         moment = _moment(event, state, effects, says, **about)
         moment.lasting = not (isinstance(event, Finished) and state.flow and event.job in state.flow.visit.steps)
@@ -58,47 +81,63 @@ class Journal:
             _hide(moment, secrets)
         # Words wait in the store until someone has taken them. A plain reply, given at once, saves that write.
         plain = graph.wording == "exact" and not any(say.line.cue for say in says)
-        read_back = state.question is not None and state.question.kind == "consent"
-        prompted = isinstance(event, Heard | Opened) and plain and not (read_back or self.unsaid)
+        kind = state.question and state.question.kind
+        at_once = isinstance(event, Heard | Opened) and plain and kind not in ("consent", "job") and not self.unsaid
+        request = None
+        if moment.request:
+            request = (moment.request, _stored(reply, secrets) if reply and at_once else PENDING)
+        checkpoint = encode(state)
+        lasting = encode(for_history(graph, state)) if private else checkpoint
         await self._store.append(
-            Entry(self.id, state.number, encode(state).decode(), encode(moment).decode(), prompted),
-            writes=[_write(self.id, effect, event.now, secrets) for effect in effects if isinstance(effect, Record)],
-            busy=busy if (busy := is_busy(state)) != (before is not None and is_busy(before)) else None,
-            request=_stored(request, secrets),
-            previous=encode(for_history(graph, before)).decode() if before and old_secrets else None,
+            Entry(
+                summary(self.id, graph.name, before, event, state, private),
+                checkpoint,
+                encode(moment).decode(),
+                lasting,
+                self._lasting,
+                at_once,
+                request,
+                [_write(self.id, effect, event.now, secrets) for effect in effects if isinstance(effect, Record)],
+                errands,
+            )
         )
         self.state, self.secrets = state, secrets + (self.secrets if self.unsaid else [])
-        self._stored_as_delivered = state.number if prompted else self._stored_as_delivered
-        if isinstance(event, Heard):
+        self._lasting, self._stored_reply = lasting, request
+        self._stored_as_delivered = state.number if at_once else self._stored_as_delivered
+        self._note(moment, says)
+
+    def _note(self, moment: Moment, says: list[Say]) -> None:
+        if moment.event in ("heard", "retracted"):
             # Words that never reached the caller may be about a value that has just changed.
-            changed = bool(moment.changes)
-            self.unsaid = [(say, lasting) for say, lasting in self.unsaid if not say.asks and (lasting or not changed)]
+            stale = bool(moment.changes) or moment.event == "retracted"
+            self.unsaid = [(say, lasting) for say, lasting in self.unsaid if not say.asks and (lasting or not stale)]
         elif says:
             self.unsaid = [(say, lasting) for say, lasting in self.unsaid if not say.asks or say.holds]
         self.unsaid += [(say, moment.lasting) for say in says]
 
-    async def mark_delivered(self, number: int, request: Request | None = None) -> None:
-        self.delivered = max(self.delivered, number)
-        if number > self._stored_as_delivered or request:
-            await self._store.delivered(self.id, number, _stored(request, self.secrets))
-            self._stored_as_delivered = number
+    async def mark_delivered(self, reply: Reply, says: list[Say], request: str | None) -> None:
+        stored = (request, _stored(reply, self.secrets)) if request else None
+        if reply.number > self._stored_as_delivered or stored not in (None, self._stored_reply):
+            await self._store.delivered(self.id, reply.number, stored)
+            self._stored_as_delivered = max(self._stored_as_delivered, reply.number)
+        self.delivered, self._stored_reply = max(self.delivered, reply.number), None
+        self.unsaid = [one for one in self.unsaid if not any(one[0] is say for say in says)]
 
-    async def history(self) -> list[Moment]:
-        return [_moments.decode(entry.moment) for entry in await self._store.entries(self.id)]
+    async def moments(self, first: int = 0, last: int | None = None) -> list[Moment]:
+        try:
+            return [_moments.decode(moment) for moment in await self._store.moments(self.id, first, last)]
+        except msgspec.DecodeError as error:
+            raise CheckpointError(f"The history of {self.id!r} is damaged: {error}") from None
 
 
-def _stored(request: Request | None, secrets: list[Any]) -> tuple[str, str] | None:
-    return request and (request[0], encode(masked(request[1], secrets)).decode())
+def _stored(reply: Reply, secrets: list[Any]) -> str:
+    return encode({**masked(reply.as_dict(), secrets), "number": reply.number}).decode()
 
 
 def _hide(moment: Moment, secrets: list[Any]) -> None:
     moment.heard, moment.asked = masked([moment.heard, moment.asked], secrets)
-    moment.said = [Line(masked(line.text, secrets), exact=True) for line in moment.said]
+    moment.said = [replace(line, text=masked(line.text, secrets), cue=None, exact=True) for line in moment.said]
     moment.changes = [Changed(*masked([c.field, c.value, c.why, c.before, c.quote], secrets)) for c in moment.changes]
-
-
-def is_busy(state: Checkpoint) -> bool:
-    return bool(jobs.wanted(state) or jobs.waits(state))
 
 
 def _moment(event: Event, state: Checkpoint, effects: list[Effect], says: list[Say], **about: Any) -> Moment:

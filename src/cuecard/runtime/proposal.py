@@ -7,12 +7,12 @@ from typing import Any
 
 from cuecard.engine.checkpoint import Checkpoint
 from cuecard.engine.effects import Effect, Say
-from cuecard.engine.events import Heard
+from cuecard.engine.events import Heard, Hearing
 from cuecard.engine.scene import Scene
 from cuecard.engine.step import step
 from cuecard.understanding.extraction import Decision, decide
 from cuecard.understanding.meaning import Meanings
-from cuecard.understanding.reader import Understood, read
+from cuecard.understanding.reader import Understood, check_size, read
 
 from .reply import Reply, Trace
 
@@ -24,12 +24,21 @@ class Utterance:
     text: str
     alternatives: Sequence[str] = ()
     id: str | None = None
-    seen: int = -1  # the last checkpoint that the caller had heard when they said it
+    hearing: Hearing | None = None  # by default, all that had been said when it arrived
+    keyed: bool = False  # typed on a keypad, which no model can read better
     trace: Trace = field(default_factory=Trace)
+
+    def __post_init__(self) -> None:
+        check_size(self.text, self.alternatives)
+        # Half of a surrogate pair is valid JSON, but no store can hold it.
+        self.text, *self.alternatives = (
+            one.encode(errors="replace").decode() for one in (self.text, *self.alternatives)
+        )
 
     def read(self, scene: Scene, meanings: Meanings | None, *, can_talk: bool) -> Understood:
         started = time.perf_counter()
         understood = read(self.text, scene, meanings, self.alternatives, can_talk=can_talk)
+        understood.settled |= self.keyed
         self.trace.timings["understand"] = time.perf_counter() - started
         return understood
 
@@ -43,7 +52,11 @@ class Proposal:
         consulted = trace.prompt is not None and trace.response is not None and not understood.settled
         self.decision = decide(trace.response, scene, understood) if consulted else Decision(understood.commands)
         self.event = Heard(
-            scene.now, self.decision.commands, utterance.seen, self.decision.next_field, self.decision.suggestions
+            scene.now,
+            self.decision.commands,
+            utterance.hearing or Hearing(),
+            self.decision.next_field,
+            self.decision.suggestions,
         )
         self.state: Checkpoint
         self.effects: list[Effect]

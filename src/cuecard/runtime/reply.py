@@ -1,13 +1,14 @@
 """What a conversation gives back, and what it keeps of each step."""
 
 import datetime as dt
+import time
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from cuecard.engine.checkpoint import Line
-from cuecard.engine.effects import Changed
+from cuecard.engine.effects import Changed, Say
 from cuecard.engine.scene import Scene
 from cuecard.understanding.prompt import Prompt
 
@@ -24,6 +25,14 @@ class Trace:
     response: Any = None
     rejected: list[str] = field(default_factory=list)
     timings: dict[str, float] = field(default_factory=dict)
+    started: float = field(default_factory=time.time)
+
+
+class Part(NamedTuple):
+    """A piece of a reply, and what the engine said that it words."""
+
+    text: str
+    says: list[Say]
 
 
 @dataclass
@@ -37,14 +46,17 @@ class Reply:
     ended: bool
     transfer: str | None
     model_calls: int = 0
+    number: int = field(default=0, compare=False)  # of its checkpoint
     prompted: bool = field(default=True, compare=False)  # False for news that the caller did not just ask for
     trace: Trace = field(default_factory=Trace, repr=False, compare=False)
+    parts: list[Part] = field(default_factory=list, repr=False, compare=False)
 
     @classmethod
     def of(cls, scene: Scene, message: str, **more: Any) -> "Reply":
         state, flow = scene.state, scene.flow
         field = None if state.ended else scene.question.field
         node = flow.visit.node if flow else None
+        more["number"] = state.number
         return cls(
             message, field, scene.suggestions, scene.is_ready, scene.values, node, state.ended, state.transfer, **more
         )
@@ -61,6 +73,7 @@ class Moment(msgspec.Struct, omit_defaults=True):
     event: str
     heard: str | None = None
     reader: str | None = None
+    request: str | None = None  # the message's id
     changes: list[Changed] = []
     nodes: list[str] = []
     said: list[Line] = []

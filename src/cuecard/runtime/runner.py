@@ -3,6 +3,7 @@
 import asyncio
 import traceback
 from collections.abc import Coroutine
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal
 
 from cuecard.engine.checkpoint import Checkpoint
@@ -15,7 +16,7 @@ from cuecard.graph.errors import Unavailable
 from cuecard.graph.graph import Graph
 from cuecard.graph.producer import Producer
 from cuecard.graph.task import Task, current_key
-from cuecard.stores import Store
+from cuecard.stores import Store, StoreError, Write
 from cuecard.understanding.grounding import is_grounded
 from cuecard.understanding.prompt import talk_prompt
 
@@ -46,8 +47,14 @@ class Runner:
             self._slow = None if slow_model is None else native.provided(slow_model)
             self._talker = native.provided(fast.model) if fast and talks_with_tools else None
 
-    async def outcome(self, conversation: str, job: RunJob, scene: Scene, calls: list[None]) -> Outcome:
-        """Never raises, except when cancelled. `calls` gains an item for each call to the fast model."""
+    async def outcome(self, conversation: str, job: RunJob, scene: Scene, calls: list[None], *, again: bool) -> Outcome:
+        """Never raises, except when cancelled. `calls` gains an item for each call to the fast model.
+
+        `again` says that a process which is taken for dead had begun this write.
+        """
+        if again and not ((known := self._graph.tasks.get(job.task)) and known.idempotent):
+            log.error("The process died during %s, so its outcome is unknown", job.task)
+            return "failed", None
         try:
             if job.id.startswith(CONVERSE):
                 return "done", await self._talk(conversation, job, scene, calls)
@@ -58,7 +65,7 @@ class Runner:
             log.info(
                 "The task %s is unavailable: %s", job.task, masked(str(error), secrets_in(self._graph, scene.state))
             )
-            return "unavailable", None
+            return "failed" if again else "unavailable", None
         except (Exception, asyncio.CancelledError) as error:
             if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
                 raise
@@ -72,10 +79,10 @@ class Runner:
     async def _inherited(self, job: RunJob, state: Checkpoint) -> Outcome | None:
         """A write that may already have happened is not made again. A fork gets the outcome that its original had."""
         name = job_name(job.task, job.arguments, secrets_in(self._graph, state))
-        if not state.forked_from and any(write.job == name for write in await self._store.writes(status="unknown")):
+        if not state.forked_from and any(write.job == name for write in await self._writes(status="unknown")):
             raise Unavailable("the same write has an unknown outcome in another conversation. Settle that first")
         for origin in state.forked_from:
-            for write in reversed(await self._store.writes(conversation=origin)):
+            for write in reversed(await self._writes(conversation=origin)):
                 if (write.job != name and write.key != job.id) or write.status == "not_done":
                     continue
                 if write.key != job.id and int(write.key.rpartition("-")[2]) <= state.forked_at:
@@ -84,6 +91,14 @@ class Runner:
         if state.rehearsal or (state.forked_from and HIDDEN in str(job.arguments)):
             raise Unavailable("this conversation is a fork, which writes only with fork(..., writes=True)")
         return None
+
+    async def _writes(self, **filters: str) -> list[Write]:
+        """Nothing has been written yet, so a store that is away is no reason to doubt the outcome."""
+        for pause in (0.5, 1, 2, 4):
+            with suppress(StoreError):
+                return await self._store.writes(**filters)
+            await asyncio.sleep(pause)
+        raise Unavailable("the store cannot be read")
 
     async def _with_retries(self, job: RunJob, key: str) -> Any:
         task = self._graph.tasks.get(job.task)

@@ -10,20 +10,20 @@ from cuecard.understanding.prompt import facts
 from .proposal import Proposal
 
 
-def in_pieces(says: list[Say], scene: Scene, proposal: Proposal | None) -> list[Line]:
+def in_pieces(says: list[Say], scene: Scene, proposal: Proposal | None) -> list[tuple[Line, list[Say]]]:
     """Each piece is either `exact` or takes one call to word. A holding line never waits for a model."""
-    pieces: list[Line] = []
+    pieces: list[tuple[Line, list[Say]]] = []
     question = proposal and _models_question(proposal, scene)
     for say in says:
         line = say.line
         if question and say.asks and line == scene.question.line:
-            pieces.append(Line(question, exact=True))
+            pieces.append((Line(question, exact=True), [say]))
         elif say.holds or not is_wordable(line, scene):
-            pieces.append(Line(line.text, exact=True))
-        elif pieces and not (pieces[-1].exact or pieces[-1].cue or line.cue):
-            pieces[-1] = Line(f"{pieces[-1].text} {line.text}")
+            pieces.append((Line(line.text, exact=True), [say]))
+        elif pieces and not ((last := pieces[-1][0]).exact or last.cue or line.cue):
+            pieces[-1] = (Line(f"{last.text} {line.text}"), [*pieces[-1][1], say])
         else:
-            pieces.append(line)
+            pieces.append((line, [say]))
     return pieces
 
 

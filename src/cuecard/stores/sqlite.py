@@ -3,52 +3,41 @@
 import asyncio
 import os
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
-
-from .store import Conflict, Entry, StoreError, Write
+from .sql import VERSION, SQLStore, Statement, packed, schema
+from .store import Conflict, Entry, StoreError
 
 T = TypeVar("T")
-VERSION = 1
 APPLICATION = 0x43554543  # "CUEC"
 PATIENCE = 5.0  # seconds to wait for another process's lock
-_SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS checkpoints (
-    conversation TEXT, number INTEGER, checkpoint TEXT NOT NULL, moment TEXT NOT NULL, delivered INTEGER NOT NULL,
-    PRIMARY KEY (conversation, number));
-CREATE TABLE IF NOT EXISTS requests (
-    conversation TEXT, id TEXT, reply TEXT NOT NULL, PRIMARY KEY (conversation, id));
-CREATE TABLE IF NOT EXISTS writes (
-    conversation TEXT, key TEXT, task TEXT, job TEXT, arguments TEXT, status TEXT, result TEXT, at TEXT,
-    PRIMARY KEY (conversation, key));
-CREATE INDEX IF NOT EXISTS writes_by_status ON writes (status);
-CREATE TABLE IF NOT EXISTS busy (conversation TEXT PRIMARY KEY);
-PRAGMA application_id = {APPLICATION};
-PRAGMA user_version = {VERSION};
-"""
+
+# Format 1 had a row for each whole checkpoint. Its last may hold a sensitive value, which history must not.
+_FROM_FORMAT_1 = [
+    """INSERT INTO conversations
+    SELECT conversation, coalesce(json_extract(readable, '$.agent'), ''), number, at, at,
+        CASE WHEN json_extract(readable, '$.ended') THEN 'finished' ELSE 'open' END, NULL, NULL, NULL,
+        conversation IN busy, private, reached, checkpoint
+    FROM (SELECT *, iif(json_valid(checkpoint), checkpoint, '{}') AS readable,
+            coalesce(strftime('%s', iif(json_valid(moment), json_extract(moment, '$.at'), NULL)), 0) AS at,
+            max(number) OVER whole AS last, max(iif(delivered, number, -1)) OVER whole AS reached,
+            max(instr(moment, '[hidden]') > 0) OVER whole AS private
+        FROM checkpoints WINDOW whole AS (PARTITION BY conversation))
+    WHERE number = last""",
+    """INSERT INTO history
+    SELECT conversation, old.number, moment, iif(private AND old.number = head.number, NULL, packed(old.checkpoint))
+    FROM checkpoints AS old JOIN conversations AS head ON id = conversation""",
+    "DROP TABLE checkpoints",
+    "DROP TABLE busy",
+]
 
 
-def open_store(place: str | os.PathLike[str] | None) -> "SQLiteStore":
-    """A path, a sqlite:/// URL, "memory", or None for a file in the user's data folder."""
-    if place is None:
-        from platformdirs import user_data_path
-
-        return SQLiteStore(user_data_path("cuecard") / "conversations.db")
-    text = os.fspath(place).removeprefix("sqlite:///")
-    if text in ("memory", ":memory:", "memory://"):
-        return SQLiteStore(":memory:")
-    if "://" in text:
-        raise StoreError(
-            f"There is no store for {text.partition('://')[0]}:// addresses. Give a file's path, or 'memory'."
-        )
-    return SQLiteStore(Path(text).expanduser())
-
-
-class SQLiteStore:
+class SQLiteStore(SQLStore):
     """Calls take microseconds, so they run on the event loop. Waiting for a lock does not block it."""
+
+    queue = None
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
@@ -63,18 +52,26 @@ class SQLiteStore:
             raise StoreError(f"Cannot open the store {self.path}: {error}.") from error
 
     def _prepare(self) -> None:
+        db = self._db
+        db.execute("PRAGMA secure_delete = ON")
+        if self._version() < VERSION:
+            db.create_function("packed", 1, lambda text: packed(text.encode()))
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                if (version := self._version()) < VERSION:  # Another process may have got there first.
+                    stamps = [f"PRAGMA application_id = {APPLICATION}", f"PRAGMA user_version = {VERSION}"]
+                    for statement in schema(blob="BLOB", clustered="WITHOUT ROWID") + _FROM_FORMAT_1 * version + stamps:
+                        db.execute(statement)
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA busy_timeout = 0;")
+
+    def _version(self) -> int:
         query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         application, version, tables = self._db.execute(query).fetchone()
         if tables and application != APPLICATION:
             raise StoreError(f"{self.path} is another program's database. Give the store a file of its own.")
         if version > VERSION:
             raise StoreError(f"{self.path} has format {version}, and this release reads {VERSION}. Upgrade Cuecard.")
-        if not tables:
-            self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-        self._db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA busy_timeout "
-            "= 0;"
-        )
+        return int(version) if tables else 0
 
     async def _do(self, work: Callable[[], T], *, durable: bool = False) -> T:
         waited, pause = 0.0, 0.002
@@ -98,79 +95,18 @@ class SQLiteStore:
     async def _rows(self, query: str, *parameters: Any) -> list[Any]:
         return await self._do(lambda: self._db.execute(query, parameters).fetchall())
 
-    async def append(
-        self,
-        entry: Entry,
-        *,
-        writes: Sequence[Write] = (),
-        busy: bool | None = None,
-        request: tuple[str, str] | None = None,
-        previous: str | None = None,
-    ) -> None:
+    async def _write(self, statements: list[Statement], *, guarded: bool = False, entry: Entry | None = None) -> None:
         def work() -> None:
-            execute, id = self._db.execute, entry.conversation
-            execute("INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?)", entry)
-            if previous:
-                execute(
-                    "UPDATE checkpoints SET checkpoint = ? WHERE conversation = ? AND number = ?",
-                    (previous, id, entry.number - 1),
-                )
-            if request:
-                execute("INSERT INTO requests VALUES (?, ?, ?)", (id, *request))
-            if busy is not None:
-                execute(
-                    "INSERT OR IGNORE INTO busy VALUES (?)" if busy else "DELETE FROM busy WHERE conversation = ?",
-                    (id,),
-                )
-            for write in writes:
-                execute(
-                    "INSERT INTO writes VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-                    " ON CONFLICT DO UPDATE SET status = excluded.status, result = excluded.result",
-                    (*write[:4], _json(write.arguments), write.status, _json(write.result), write.at),
-                )
+            if not self._db.execute(*statements[0]).rowcount and guarded:
+                raise Conflict
+            for statement in statements[1:]:
+                self._db.execute(*statement)
 
         # Any turn survives a crash of the process. Consent must also survive a power cut, or it could be given twice.
-        await self._do(work, durable=any(write.status == "running" for write in writes))
+        await self._do(work, durable=entry is not None and any(write.status == "running" for write in entry.writes))
 
-    async def delivered(self, conversation: str, number: int, request: tuple[str, str] | None = None) -> None:
-        def work() -> None:
-            self._db.execute(
-                "UPDATE checkpoints SET delivered = 1 WHERE conversation = ? AND number = ?", (conversation, number)
-            )
-            if request:
-                self._db.execute("INSERT OR REPLACE INTO requests VALUES (?, ?, ?)", (conversation, *request))
-
-        await self._do(work)
-
-    async def reply_to(self, conversation: str, request: str) -> str | None:
-        rows = await self._rows("SELECT reply FROM requests WHERE conversation = ? AND id = ?", conversation, request)
-        return rows[0][0] if rows else None
-
-    async def recent(self, conversation: str) -> list[Entry]:
-        query = "SELECT number FROM checkpoints WHERE conversation = ? AND delivered ORDER BY number DESC LIMIT 1"
-        rows = await self._rows(query, conversation)
-        return await self.entries(conversation, rows[0][0] if rows else 0)
-
-    async def entries(self, conversation: str, first: int = 0, count: int = -1) -> list[Entry]:
-        query = "SELECT * FROM checkpoints WHERE conversation = ? AND number >= ? ORDER BY number LIMIT ?"
-        return [Entry(*row) for row in await self._rows(query, conversation, first, count)]
-
-    async def writes(self, *, conversation: str | None = None, status: str | None = None) -> list[Write]:
-        filters = {column: value for column, value in (("conversation", conversation), ("status", status)) if value}
-        where = " AND ".join(f"{column} = ?" for column in filters) or "1"
-        rows = await self._rows(f"SELECT * FROM writes WHERE {where} ORDER BY rowid", *filters.values())
-        writes = [Write(*row) for row in rows]
-        return [
-            w._replace(arguments=msgspec.json.decode(row[4]), result=msgspec.json.decode(row[6]))
-            for w, row in zip(writes, rows, strict=True)
-        ]
-
-    async def busy(self) -> list[str]:
-        return [row[0] for row in await self._rows("SELECT conversation FROM busy")]
+    async def scrub(self) -> None:
+        await self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     async def close(self) -> None:
         self._db.close()
-
-
-def _json(data: Any) -> str:
-    return msgspec.json.encode(data).decode()

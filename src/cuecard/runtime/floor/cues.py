@@ -1,0 +1,71 @@
+"""What words say about whose turn it is, apart from what they mean."""
+
+from cuecard.engine.commands import Repair, Set, Start
+from cuecard.engine.effects import Changed, Record
+from cuecard.graph.lines import QUESTIONS
+from cuecard.kinds import Speech
+from cuecard.runtime.proposal import Proposal
+
+_MURMURS = frozenset("m mm mmm mhm mhmm mmhm mmhmm hm hmm uh huh um uhhuh ah oh yeah yep yup ok okay right".split())
+_AGREEMENT = _MURMURS | set("yes sure alright all i see got it great good fine perfect cool thanks thank you".split())
+_PARTING = _AGREEMENT | set(
+    "bye goodbye too have a nice day take care cheers very much so no thats and to the same lovely one night".split()
+)
+_OBJECTIONS = frozenset("no nope wait stop hang hold dont actually sorry wrong".split())
+_YES_OR_NO = frozenset("yes yeah yep no nope ok okay".split())
+_DANGLING = frozenset(
+    """
+    a an and about around at because before after between but by called dot dr except for from half if im in is its
+    like maybe my need next of on or past quarter so the this to uh um er unless until want with double triple actually
+    make
+    """.split()
+)
+_WHOLE = ("it is", "id like to", "i want to")  # They end on such a word, and may be a plain yes.
+
+
+def is_murmur(text: str) -> bool:
+    """A listener's noise, which is hardly ever an answer while the agent still speaks."""
+    return _MURMURS.issuperset(Speech(text).words)
+
+
+def is_agreement(text: str) -> bool:
+    return _AGREEMENT.issuperset(Speech(text).words)
+
+
+def is_parting(text: str) -> bool:
+    return _PARTING.issuperset(Speech(text).words)
+
+
+def objects(text: str) -> bool:
+    return not _OBJECTIONS.isdisjoint(Speech(text).words[:2])
+
+
+def joined(first: str, second: str) -> str:
+    """A recogniser ends each piece as if it were a sentence."""
+    first = first.rstrip(" .…-")
+    if not (first and second):
+        return first or second
+    return f"{first}{',' * (first.lower() in _YES_OR_NO)} {second}"
+
+
+def is_unfinished(proposal: Proposal) -> bool:
+    """Knowing the question, whether the caller is likely to go on: "Tuesday at", or six digits of ten."""
+    text, commands = proposal.utterance.text, proposal.decision.commands
+    words = Speech(text).words
+    sets = [one for command in commands for one in (command.values if isinstance(command, Start) else [command])]
+    trails_off = bool(words) and words[-1] in _DANGLING and " ".join(words[-3:]).removeprefix("yes ") not in _WHOLE
+    return (
+        trails_off
+        or text.rstrip().endswith(("...", "…", ",", "-"))
+        or any(isinstance(one, Set) and one.problem in QUESTIONS for one in sets)
+        or any(Repair(name) in commands for name in ("unknown", "unsure", "carry_on"))
+    )
+
+
+def commits(proposal: Proposal) -> bool:
+    return any(isinstance(effect, Record) for effect in proposal.effects)
+
+
+def answers(proposal: Proposal) -> bool:
+    asked = proposal.scene.question.field
+    return any(isinstance(effect, Changed) and effect.field == asked for effect in proposal.effects)
