@@ -1,6 +1,7 @@
 import asyncio
 import datetime as dt
 import functools
+import os
 from contextlib import ExitStack
 
 import pytest
@@ -10,8 +11,11 @@ from cuecard import Agent, Chat
 from cuecard.testing import run_virtual
 
 from support.models import ModelServer
+from support.postgres import Postgres
 from support.practice import MONDAY, Calendar, practice
+from support.served import Served
 
+OWN_SETTINGS = ["CUECARD_KEY", "CUECARD_STORE", "CUECARD_PUBLIC_URL", "PORT"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -20,7 +24,7 @@ settings.load_profile("seeded")
 def own_data_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("CUECARD_DENTIST_DB", str(tmp_path / "dentist.db"))
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "TWILIO_", "OTEL_"))] + OWN_SETTINGS:
         monkeypatch.delenv(name, raising=False)
 
 
@@ -52,6 +56,26 @@ def server():
     with ModelServer() as one:
         yield one
         one.shutdown()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as one:
+        yield one
+
+
+@pytest.fixture(params=["memory", "sqlite", "postgresql"])
+def any_store(request, tmp_path):
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres").new_database()
+    return "memory" if request.param == "memory" else tmp_path / "store.db"
+
+
+@pytest.fixture
+def serve(calendar):
+    """Starts real servers on free ports, on a Monday at 9."""
+    with ExitStack() as stack:
+        yield lambda graph=None, **options: stack.enter_context(Served(graph or practice(calendar), **options))
 
 
 @pytest.fixture

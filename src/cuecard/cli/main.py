@@ -13,7 +13,7 @@ from cuecard.models import EncoderError, ModelError
 from cuecard.stores import StoreError
 from cuecard.understanding.reader import InputError
 
-from . import back_office, talking
+from . import back_office, serving, talking
 from .options import Commands
 
 
@@ -41,7 +41,8 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cuecard", description="Voice and chat agents that get a task done.")
-    add = Commands(parser).add
+    commands = Commands(parser)
+    add = commands.add
 
     chat = add("chat", talking.chat, models=True, creates=True)
     chat.add_argument("--jsonl", action="store_true", help='read {"text": ...} lines and write one JSON reply for each')
@@ -50,6 +51,8 @@ def _parser() -> argparse.ArgumentParser:
     chat.add_argument(
         "--show", action="append", default=[], choices=("state", "card", "timings"), help="show this after each reply"
     )
+
+    serving.register(commands)
 
     add("understand", talking.understand, store=False, models=True)
 

@@ -3,6 +3,7 @@
 import asyncio
 import datetime as dt
 import json
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Awaitable, Callable
 from functools import wraps
@@ -42,9 +43,9 @@ class Commands:
         if store:
             option(
                 "--store",
-                default=None,
+                default=os.environ.get("CUECARD_STORE") or None,
                 metavar="PATH_OR_URL",
-                help="a SQLite file, or 'memory' (default: a file in your data folder)",
+                help="a SQLite file, a postgresql:// URL or 'memory' (default: CUECARD_STORE, or your data folder)",
             )
         if models:
             option(

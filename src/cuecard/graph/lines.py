@@ -53,6 +53,7 @@ DEFAULTS: dict[str, str | Sequence[str]] = {
     "no_answer": "I'm sorry, I don't have an answer to that.",
     "transfer": "Let me put you through to someone who can help.",
     "nobody": "I'm sorry, nobody is available to take over right now.",
+    "call_instead": "Please call {number}.",
     "offer_person": "Would you like to speak to a person?",
     "missed": "Sorry, I didn't catch that.",
     "missed_again": "Sorry, I still didn't get that.",

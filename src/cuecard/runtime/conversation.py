@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -110,6 +111,14 @@ class Conversation:
         await self.machine.load()
         scene = self.machine.scene()
         return Reply.of(scene, "" if scene.state.ended else scene.question.line.text, prompted=False)
+
+    async def replay(self, after: int, last: int) -> Reply | None:
+        """What was said after one checkpoint and up to another, for a client that lost its connection."""
+        moments = await self.history(after + 1, last) if after < last else []
+        said = [line.text for moment in moments for line in moment.said]
+        asked = [moment.asked for moment in moments if moment.asked][-1:]
+        reply = Reply.of(self.machine.scene(), " ".join(said + asked), prompted=False, replayed=True)
+        return replace(reply, number=last, ended=reply.ended and last == reply.number) if reply.message else None
 
     def events(self) -> Following:
         """Every reply from now until the end, prompted or not. Use it in `async for`."""
@@ -227,7 +236,7 @@ class Conversation:
         if stored == PENDING:  # The first try was cut off, or is under way in another process.
             return await self._reply(None, False, request=utterance.id)
         if stored:
-            return Reply(**msgspec.json.decode(stored))
+            return Reply(**msgspec.json.decode(stored), replayed=True)
         if self.machine.state.ended:
             return await self._reply(None, False)
         return None

@@ -12,6 +12,10 @@ class NotNow(InputError):
     """The request is sound, but the conversation is in no state for it."""
 
 
+class SettingsError(InputError):
+    """A server cannot start like this."""
+
+
 class Closed(InputError):
     def __init__(self) -> None:
         super().__init__("The agent has been closed.")

@@ -30,6 +30,11 @@ class Following:
             raise StopAsyncIteration
         return reply
 
+    def end(self) -> None:
+        """Stop after the replies that have already come."""
+        self._machine.followers.discard(self._replies)
+        self._replies.put_nowait(None)
+
     def close(self) -> None:
         self._over = True
         self._machine.followers.discard(self._replies)

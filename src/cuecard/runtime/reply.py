@@ -48,6 +48,7 @@ class Reply:
     model_calls: int = 0
     number: int = field(default=0, compare=False)  # of its checkpoint
     prompted: bool = field(default=True, compare=False)  # False for news that the caller did not just ask for
+    replayed: bool = field(default=False, compare=False)  # it has been given before, so followers do not get it
     trace: Trace = field(default_factory=Trace, repr=False, compare=False)
     parts: list[Part] = field(default_factory=list, repr=False, compare=False)
 

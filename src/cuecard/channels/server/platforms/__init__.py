@@ -1,0 +1,1 @@
+"""Phone platforms. Each only translates its protocol to and from `Floor`."""

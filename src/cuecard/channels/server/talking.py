@@ -1,0 +1,170 @@
+"""The routes that hold a conversation."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response, WebSocket, WebSocketDisconnect
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+
+from cuecard.runtime.reply import Reply
+
+from . import schemas
+from .access import refusal
+from .errors import EXPECTED, explained
+from .site import Site, Visit
+from .sockets import messages
+
+WAITS = 20.0  # seconds for slow jobs
+GIVES_UP = 30.0  # seconds for a whole turn
+Number = Annotated[int, Query(ge=0, lt=2**31)]
+After = Annotated[int | None, Query(ge=-1, lt=2**31, description="First send what was said since this `number`.")]
+
+
+def router(site: Site) -> APIRouter:
+    routes = APIRouter(prefix="/conversations", tags=["Talking"])
+
+    @routes.post("", status_code=201, response_model=schemas.Started)
+    async def start(request: Request, body: schemas.Start | None = None) -> Response:
+        """Start a conversation. Without the operator's key, only a page at an allowed origin can."""
+        body, operator = body or schemas.Start(), site.access.is_operator(request)
+        if not (operator or site.access.is_welcome(request)):
+            raise refusal("the operator's key")
+        if not operator and (body.id or body.caller):
+            raise HTTPException(403, "Only the operator can choose an id or say who is calling.")
+        conversation = site.agent.conversation(body.id, caller=body.caller)
+        site.begin(conversation.id, None if operator else request.client.host if request.client else "unknown")
+        async with asyncio.timeout(GIVES_UP):
+            reply = site.shown(await conversation.start(), operator=operator)
+        return _json({"id": conversation.id, "token": site.token(conversation), **reply}, 201)
+
+    @routes.post("/{id}/turns", response_model=schemas.Reply)
+    async def turn(request: Request, id: str, body: schemas.Turn) -> Response:
+        """Say something, and get the reply."""
+        body.id = body.id or request.headers.get("idempotency-key")
+        visit = await site.enter(request, id)
+        return _json(site.shown(await _turn(site, visit, body), operator=visit.operator))
+
+    @routes.get("/{id}", response_model=schemas.Reply)
+    async def state(request: Request, id: str) -> Response:
+        """Where it stands. The message is the open question."""
+        visit = await site.enter(request, id)
+        return _json(site.shown(await visit.conversation.current(), operator=visit.operator))
+
+    @routes.get("/{id}/transcript")
+    async def transcript(request: Request, id: str, first: Number = 0) -> list[schemas.Exchange]:
+        """What has been said by both sides, up to 1,000 checkpoints from `first`."""
+        conversation = (await site.enter(request, id)).conversation
+        moments = await conversation.history(first, min(first + 999, conversation.machine.journal.delivered))
+        return [
+            schemas.Exchange(number=m.number, heard=m.heard, said=m.message) for m in moments if m.heard or m.message
+        ]
+
+    @routes.post("/{id}/hang-up", status_code=204)
+    async def hang_up(request: Request, id: str) -> None:
+        """End it, which erases its sensitive values. A commit under way still finishes."""
+        await (await site.enter(request, id)).conversation.hang_up()
+        site.meter.end(id)
+
+    async def stream(
+        request: Request, id: str, after: After = None, last_event_id: Annotated[int | None, Header(ge=0)] = None
+    ) -> AsyncIterator[AsyncIterator[dict[str, Any]]]:
+        visit, after = await site.enter(request, id), after if last_event_id is None else last_event_id
+        state = visit.conversation.machine.state
+        if state.ended and after is not None and after >= state.number:
+            raise HTTPException(204)  # which tells a browser not to reconnect
+        async with _following(site, visit, after) as replies:
+            yield replies
+
+    @routes.get("/{id}/events", response_class=EventSourceResponse, responses={204: {"description": "It is over"}})
+    async def events(replies: Annotated[Any, Depends(stream)]) -> AsyncIterator[ServerSentEvent]:
+        """Every reply from now until the end, prompted or not. A browser passes its token as `?token=`."""
+        async for reply in replies:
+            yield ServerSentEvent(data=reply, id=str(reply["number"]))
+
+    @routes.websocket("/{id}/socket")
+    async def socket(socket: WebSocket, id: str, after: After = None) -> None:
+        visit = await site.enter(socket, id)
+        async with _following(site, visit, after) as replies:
+            await socket.accept()
+            await _converse(site, visit, socket, replies)
+
+    return routes
+
+
+async def _turn(site: Site, visit: Visit, turn: schemas.Turn) -> Reply:
+    conversation = visit.conversation
+    site.meter.turn(conversation.id)
+    waits = not conversation.machine.followers if turn.wait is None else turn.wait
+    async with asyncio.timeout(GIVES_UP):
+        reply = await conversation.turn(turn.text, id=turn.id, alternatives=turn.alternatives, wait=WAITS * waits)
+    if reply.ended:
+        site.meter.end(conversation.id)
+    return reply
+
+
+@asynccontextmanager
+async def _following(site: Site, visit: Visit, after: int | None) -> AsyncIterator[AsyncIterator[dict[str, Any]]]:
+    conversation = visit.conversation
+
+    async def shown() -> AsyncIterator[dict[str, Any]]:
+        if missed:
+            yield site.shown(missed, operator=visit.operator)
+        if not (missed and missed.ended):
+            async for reply in following:
+                yield site.shown(reply, operator=visit.operator)
+
+    site.stay_up()
+    with site.meter.seat(conversation.id):
+        await conversation.open()
+        journal = conversation.machine.journal
+        delivered, over = journal.delivered, conversation.machine.state.ended and not journal.unsaid
+        site.streams.add(following := conversation.events())
+        try:
+            missed = await conversation.replay(after, delivered) if after is not None else None
+            missed = missed or (await conversation.current() if over else None)
+            yield shown()
+        finally:
+            site.streams.discard(following)
+            following.close()
+
+
+async def _converse(site: Site, visit: Visit, socket: WebSocket, replies: AsyncIterator[dict[str, Any]]) -> None:
+    """Turns in, and every reply out. A refused turn gets an `error`, and the socket stays open."""
+
+    async def send(data: dict[str, Any]) -> None:
+        await socket.send_text(msgspec.json.encode(data).decode())
+
+    async def listen() -> None:
+        async for message in messages(socket, site.limits.body):
+            turn = None
+            try:
+                turn = schemas.Turn.model_validate_json(message)
+                # A turn that has begun is finished, even if the socket is not there for its reply.
+                reply = await asyncio.shield(site.agent.spawn(_turn(site, visit, turn)))
+                if reply.replayed:
+                    await send(site.shown(reply, operator=visit.operator))
+            except EXPECTED as error:
+                status, detail, _ = explained(error, operator=visit.operator)
+                await send({"error": detail, "status": status, "id": turn and turn.id})
+
+    async def speak() -> None:
+        async for reply in replies:
+            await send(reply)
+        await socket.close(1012 if site.draining else 1000)
+
+    tasks = [asyncio.create_task(listen()), asyncio.create_task(speak())]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        with suppress(WebSocketDisconnect):
+            done.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+def _json(data: Any, status: int = 200) -> Response:
+    """The models only document these replies: passing through them would cost as much as the engine's step."""
+    return Response(msgspec.json.encode(data), status, media_type="application/json")
