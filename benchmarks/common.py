@@ -1,12 +1,38 @@
 """What the benchmarks share: the booking agent that the tests use, and the way that figures are reported."""
 
+import itertools
 import os
 import platform
 import statistics
 import sys
 from pathlib import Path
 
+from cuecard.kinds.language.lexicon import lexicon
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+
+DAYS = ["Tuesday", "next Wednesday", "the 14th", "Friday next week", "January 20th", "tomorrow"]
+TIMES = ["at 3", "at half past ten", "at 2:15 pm", "around eleven", "in the afternoon"]
+NOTES = ["about my", "to discuss", "regarding"]
+TOPICS = "parking toys music lifts bicycles invoices braces crowns gift cards buses students sedation".split()
+
+
+def caller(chance):
+    """The words of one booking, varied so that no cache can flatter them."""
+    pick, names = chance.choice, lexicon()
+    name = f"{pick([*itertools.islice(names.given, 500)])} {pick([*itertools.islice(names.surnames, 500)])}"
+    return [
+        pick(["I'd like to come and see the dentist", "can I make an appointment please"])
+        + f" {pick(NOTES)} {pick(TOPICS)} {pick(TOPICS)}",
+        pick(["a cleaning please", "I need a filling", "just a cleaning"]),
+        f"{pick(['', 'how about ', 'can you do '])}{pick(DAYS)} {pick(TIMES)}",
+        f"{pick(['is there', 'do you have'])} anywhere to leave my {pick(TOPICS)} car number {chance.randrange(999)}",
+        f"{pick(['', 'it is ', 'my name is '])}{name}",
+        f"{pick(['actually make it', 'sorry, I meant'])} {pick(['Thursday', 'the 21st'])} {pick(TIMES[:4])}",
+        pick(["yes", "yes that's right", "perfect, thanks"]),
+        pick(["no thanks", "that's all"]),
+    ]
 
 
 def spread(seconds):

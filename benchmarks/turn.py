@@ -10,34 +10,13 @@ import tempfile
 import time
 from collections import defaultdict
 
-from common import finish, row
+from common import TOPICS, caller, finish, row
 
 from cuecard import Agent, Hooks
-from cuecard.kinds.language.lexicon import lexicon
 
 from support.practice import MONDAY, Calendar, practice
 
 chance = random.Random(7)
-DAYS = ["Tuesday", "next Wednesday", "the 14th", "Friday next week", "January 20th", "tomorrow"]
-TIMES = ["at 3", "at half past ten", "at 2:15 pm", "around eleven", "in the afternoon"]
-NOTES = ["about my", "to discuss", "regarding"]
-TOPICS = "parking toys music lifts bicycles invoices braces crowns gift cards buses students sedation".split()
-
-
-def caller():
-    pick, names = chance.choice, lexicon()
-    name = f"{pick([*itertools.islice(names.given, 500)])} {pick([*itertools.islice(names.surnames, 500)])}"
-    return [
-        pick(["I'd like to come and see the dentist", "can I make an appointment please"])
-        + f" {pick(NOTES)} {pick(TOPICS)} {pick(TOPICS)}",
-        pick(["a cleaning please", "I need a filling", "just a cleaning"]),
-        f"{pick(['', 'how about ', 'can you do '])}{pick(DAYS)} {pick(TIMES)}",
-        f"{pick(['is there', 'do you have'])} anywhere to leave my {pick(TOPICS)} car number {chance.randrange(999)}",
-        f"{pick(['', 'it is ', 'my name is '])}{name}",
-        f"{pick(['actually make it', 'sorry, I meant'])} {pick(['Thursday', 'the 21st'])} {pick(TIMES[:4])}",
-        pick(["yes", "yes that's right", "perfect, thanks"]),
-        pick(["no thanks", "that's all"]),
-    ]
 
 
 class JobStart(Hooks):
@@ -55,7 +34,7 @@ async def measure(graph, store, conversations):
         for number in range(conversations + 5):
             conversation = agent.conversation()
             await conversation.start()
-            for words in caller():
+            for words in caller(chance):
                 job.at, started = None, time.process_time()
                 reply = await conversation.turn(words, wait=True)
                 ended, reader = time.process_time(), reply.trace.reader

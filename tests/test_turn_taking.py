@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from cuecard import END, Agent, Ask, Call, Form, Graph, Route
+from cuecard import Agent, Ask
 from cuecard.kinds import Phone
 from cuecard.runtime.floor import Timing
 from cuecard.testing import run_virtual
@@ -16,7 +16,7 @@ from cuecard.testing import run_virtual
 from support.forms import form_graph
 from support.line import Line
 from support.models import Scripted
-from support.practice import MONDAY, PARKING, PERSON, TO_READ_BACK, Calendar, at, practice
+from support.practice import MONDAY, PARKING, PERSON, TO_READ_BACK, Calendar, at, practice, shipping
 
 
 @pytest.fixture
@@ -86,26 +86,6 @@ async def test_words_after_a_commit_do_not_take_it_back(virtual_agent, dial, cal
     await line.after(1)
     reply = await line.barge_in("", "and where do I park?")
     assert "You're booked." in reply and PARKING in reply and len(calendar.attempts) == 1
-
-
-class Parcel(Form):
-    size: Literal["small", "large"] = Ask("What size?")
-
-
-def shipping():
-    graph = Graph("Post", answers={"Where do I park?": PARKING})
-
-    @graph.task(writes=True)
-    async def ship(size: str) -> None: ...
-
-    @graph.node(start=True)
-    def send(parcel: Parcel, call: Call):
-        call.say("That goes by road, and takes two days.")
-        call.say(f"The fee is ${5 if parcel.size == 'small' else 9}.")
-        call.commit(ship(parcel.size), confirm="Shall I send it?")
-        return Route(END, say="It's on its way. Goodbye.")
-
-    return graph
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,11 @@ import asyncio
 import datetime as dt
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
 
 from pydantic import BaseModel, field_validator
 
-from cuecard import Ask, Call, Done, Fact, Form, Graph, Interrupt, Route, Transfer, job_key
+from cuecard import END, Ask, Call, Done, Fact, Form, Graph, Interrupt, Route, Transfer, job_key
 from cuecard.kinds import Name, When
 
 MONDAY = dt.datetime(2027, 1, 4, 9)
@@ -130,6 +131,26 @@ def practice(calendar, *, amends=False, idempotent=True, schedule_name="schedule
         def move(form: Move, call: Call):
             call.commit(rebook(form.when), confirm=f"Move it to {form.when}?")
             return Done("It's moved.")
+
+    return graph
+
+
+class Parcel(Form):
+    size: Literal["small", "large"] = Ask("What size?")
+
+
+def shipping():
+    graph = Graph("Post", answers={"Where do I park?": PARKING})
+
+    @graph.task(writes=True)
+    async def ship(size: str) -> None: ...
+
+    @graph.node(start=True)
+    def send(parcel: Parcel, call: Call):
+        call.say("That goes by road, and takes two days.")
+        call.say(f"The fee is ${5 if parcel.size == 'small' else 9}.")
+        call.commit(ship(parcel.size), confirm="Shall I send it?")
+        return Route(END, say="It's on its way. Goodbye.")
 
     return graph
 

@@ -57,8 +57,12 @@ class Journal:
         if not attending:
             self.delivered, self.unsaid = head.delivered, []
         for moment in moments:
-            asks = [Say(question.line, True)] if moment.asked and (question := state.question) else []
-            self._note(moment, [*map(Say, moment.said), *(asks if asks and not state.holds else [])])
+            self._note(moment, [*map(Say, moment.said)])
+        if (question := state.question) and any(moment.asked for moment in moments):
+            holds = question.kind == "job"
+            self.unsaid = [one for one in self.unsaid if not one[0].asks]
+            if not holds or (attending and state.holds):  # A holding line is only for one who is waiting.
+                self.unsaid.append((Say(question.line, True, holds), False))
         return known is None or head.number > known.number
 
     async def append(

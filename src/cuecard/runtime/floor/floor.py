@@ -66,11 +66,11 @@ class Floor:
 
     async def open(self, *, greet: bool = True) -> None:
         """Without `greet`, take over a line on which another process or the platform has done the talking."""
-        await self.conversation.open()
-        opening = await self.conversation.start() if greet or not self._machine.state.number else None
-        if greet and opening:
-            self._present(opening)
+        if greet:
+            self._present(await self.conversation.start())
         else:
+            known = await self._agent.store.head(self.conversation.id)
+            await (self.conversation.open() if known else self.conversation.start())
             self._playback = Playback.of(self._machine.state, self.timing.pace)
             self._last = await last_turn(self.conversation, self.timing.pace)
             if (state := self._machine.state).ended:
@@ -164,8 +164,8 @@ class Floor:
 
     def silence(self) -> None:
         """For a platform that keeps that time itself."""
-        self._playback.finish()
         self._voice = False
+        self.played()
         self._after(0, self._carry_on if self._pending else self._silence)
 
     # The caller's turn

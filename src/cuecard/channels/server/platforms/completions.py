@@ -12,7 +12,7 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel
 
@@ -24,6 +24,7 @@ from cuecard.runtime.reply import Reply
 from .common import last_exchange, phone_number, without_markup
 
 LONGEST_HOLD = 60.0  # seconds that a response stays open for a job's result
+_UNNAMED = "Name the conversation in call.id, elevenlabs_extra_body.conversation_id or metadata.conversation_id."
 _FAILED = re.compile(r"fail|error|unable|busy|no.answer|not answer", re.IGNORECASE)
 
 
@@ -86,11 +87,12 @@ def router(site: Site) -> APIRouter:
     @routes.post("/chat/completions", include_in_schema=False)
     @routes.post("/v1/chat/completions")
     async def complete(request: Request, body: Completion) -> Response:
-        """Name the conversation in `call.id`, `elevenlabs_extra_body.conversation_id` or `metadata.conversation_id`."""
+        """A turn of a call. The last user messages are the caller's words."""
         if not site.access.is_platform(request):
             raise refusal("the platform key")
         if not (naming := body.naming).conversation_id:
-            raise HTTPException(422, complete.__doc__)
+            # In OpenAI's shape, which is the only one that its clients show.
+            return JSONResponse({"detail": _UNNAMED, "error": {"message": _UNNAMED}}, 422)
         conversation = site.agent.conversation(f"call-{naming.conversation_id}", caller=phone_number(naming.caller))
         id, floor = conversation.id, Floor(conversation, Timing(silence=None))
         site.meter.start(id)
