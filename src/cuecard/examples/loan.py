@@ -1,6 +1,7 @@
 """Branching on validated values, and waiting for a person's approval."""
 
 import datetime as dt
+from decimal import Decimal
 from typing import Self
 
 from pydantic import model_validator
@@ -37,6 +38,10 @@ class Loan(Form):
     def monthly(self) -> int:
         return round(float(self.amount.amount) * MONTHLY_RATE / (1 - (1 + MONTHLY_RATE) ** (-12 * self.years)))
 
+    @property
+    def affordable(self) -> bool:
+        return self.income >= 12 * self.monthly * 3
+
 
 class Application(Loan):
     name: Name = Ask("What is your full name?")
@@ -53,7 +58,10 @@ async def submit(application: Application) -> None:
 
 @graph.node(start=True, to=["apply"])
 def assess(loan: Loan) -> Action:
-    if loan.income < 12 * loan.monthly * 3:
+    least = Money(amount=Decimal(10_000 if loan.years > 5 else 1_000), currency=loan.amount.currency)
+    if not loan.model_copy(update={"amount": least}).affordable:
+        return Done("I'm sorry, on that income we can't offer a loan over that term.")
+    if not loan.affordable:
         return Interrupt(
             f"At ${loan.monthly:,} a month, that is more than we can lend. What smaller amount would help?",
             again="amount",

@@ -2,13 +2,15 @@
 
 import datetime as dt
 from enum import StrEnum
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, field_validator
 
 from cuecard.kinds import When
 
 ZONE = ZoneInfo("America/New_York")
+SlotId = Annotated[str, Field(examples=["Kim-20270112-0900", "Patel-20270113-1430"])]
 
 
 class Service(StrEnum):
@@ -34,7 +36,7 @@ class Patient(BaseModel):
 
 
 class Slot(BaseModel):
-    id: str
+    id: SlotId
     start: dt.datetime
     dentist: Dentist
 
@@ -63,7 +65,14 @@ class Appointment(BaseModel):
 
 class Move(BaseModel):
     appointment_id: int
-    slot_id: str
+    slot_id: SlotId
+
+    @field_validator("slot_id")
+    @classmethod
+    def names_a_slot(cls, id: str) -> str:
+        """The slow model writes these, and is asked again for one that it made up."""
+        Slot.named(id)
+        return id
 
 
 class Cover(BaseModel):
