@@ -1,14 +1,11 @@
 """What a picture of a graph shows, whatever it is drawn in."""
 
-import inspect
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from types import CodeType
-from typing import Any
 
 from cuecard.graph.fields import Field
 from cuecard.graph.graph import Graph
 from cuecard.graph.node import Node
+from cuecard.testing.source import code_of
 
 _BADGES = {"commit": "commits", "wait_for": "waits", "converse": "converses", "Transfer": "transfers", "END": "ends"}
 
@@ -42,7 +39,7 @@ def arrows(graph: Graph) -> list[Arrow]:
 
 
 def _card(node: Node) -> Card:
-    used = set(_names(node.function, set()))
+    used = {name for code in code_of(node.function) for name in code.co_names}
     return Card(
         node.name,
         ["start"] * node.start + ([f"replaces {node.replaces}"] if node.replaces else []),
@@ -54,19 +51,3 @@ def _card(node: Node) -> Card:
 
 def _role(field: Field) -> str:
     return "fact" if field.declared.fact else "required" if field.required else "optional"
-
-
-def _names(function: Callable[..., Any], seen: set[object]) -> Iterator[str]:
-    """The names that a function mentions, with those of the helpers in its own module."""
-    function = inspect.unwrap(function)
-    if function in seen or not inspect.isfunction(function):
-        return
-    seen.add(function)
-    codes = [function.__code__]
-    for code in codes:
-        codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
-        for name in code.co_names:
-            yield name
-            helper = function.__globals__.get(name)
-            if inspect.isfunction(helper) and helper.__module__ == function.__module__:
-                yield from _names(helper, seen)
