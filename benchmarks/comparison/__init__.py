@@ -1,0 +1,1 @@
+"""The comparison with other frameworks that `benchmarks/peers.py` runs."""
