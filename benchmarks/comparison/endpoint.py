@@ -17,7 +17,7 @@ from tokenizers import Tokenizer
 from .perfect_model import answer, compact
 
 TOKENIZER = Tokenizer.from_file(hf_hub_download("HuggingFaceTB/SmolLM2-360M-Instruct", "tokenizer.json")).compile()
-LONGEST_ANSWER = 80  # tokens, so that a weak model cannot ramble
+LONGEST_ANSWER = 120  # tokens, so that a weak model cannot ramble
 
 
 class Scripted(NamedTuple):
@@ -25,6 +25,9 @@ class Scripted(NamedTuple):
 
     per_call: float = 0
     per_token: float = 0
+
+    def ready_for(self, system, request):
+        return self
 
     def chunks(self, request):
         started, message = time.monotonic(), answer(request)
@@ -44,9 +47,19 @@ class Scripted(NamedTuple):
 class Real(NamedTuple):
     url: str
     name: str
+    tag: str = ""
 
-    def chunks(self, request):
-        body = {**request, "model": self.name, "temperature": 0, "max_tokens": LONGEST_ANSWER}
+    def ready_for(self, system, request):
+        """The server's prompt cache gets the system's instructions. A tag keeps it from using another's turns."""
+        tagged = self._replace(tag=f"[{system.key}] ")
+        if request:
+            list(tagged.chunks(request, most_tokens=1))
+        return tagged
+
+    def chunks(self, request, most_tokens=LONGEST_ANSWER):
+        first, *rest = request["messages"]
+        messages = [{**first, "content": self.tag + first["content"]}, *rest]
+        body = {**request, "messages": messages, "model": self.name, "temperature": 0, "max_tokens": most_tokens}
         post = urllib.request.Request(
             f"{self.url.rstrip('/')}/chat/completions", json.dumps(body).encode(), {"Content-Type": "application/json"}
         )
@@ -80,7 +93,8 @@ def prompt_tokens(request):
 class Endpoint(ThreadingHTTPServer):
     def __init__(self, model):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.model, self.calls, self.tokens, self.error = model, 0, 0, None
+        self.model, self.calls, self.tokens = model, 0, 0
+        self.first_request = self.error = None
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
@@ -104,6 +118,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.first_request = self.server.first_request or request
         self.server.calls += 1
         self.server.tokens += prompt_tokens(request)
         self.send_response(200)

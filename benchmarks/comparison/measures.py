@@ -18,7 +18,7 @@ def converse(system, model, dialogues, spare_turns=SPARE_TURNS):
     calls = []
     with Rig(system, INSTANT, on_disk=True) as rig:
         Call(rig, DIALOGUES[-1]).talk()  # to warm up
-        rig.endpoint.model = model
+        rig.endpoint.model = model.ready_for(system, rig.endpoint.first_request)
         for dialogue in dialogues:
             earlier = len(rig.calendar.bookings())
             call = Call(rig, dialogue, spare_turns).talk()

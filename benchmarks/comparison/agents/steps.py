@@ -19,7 +19,7 @@ PROPERTIES = {
     "day": {"type": ["string", "null"]},
     "time": {"type": ["string", "null"]},
     "yes": {"type": "boolean"},
-    "questions": {"type": "array", "items": {"enum": list(flow.SIDE_QUESTIONS)}},
+    "questions": {"type": "array", "items": {"enum": list(flow.SIDE_QUESTIONS)}, "maxItems": 3},
     "bye": {"type": "boolean"},
 }
 SCHEMA = {"type": "object", "properties": PROPERTIES, "required": list(PROPERTIES), "additionalProperties": False}
