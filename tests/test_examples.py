@@ -101,6 +101,18 @@ def test_openings(maria, words, answer):
     assert answer in maria(words).message
 
 
+@pytest.mark.parametrize("part", ["March 14", "it's the fourteenth of March"])
+def test_half_a_birth_date_is_not_taken_for_the_new_day(maria, part):
+    reply = maria("I want to move my appointment", part)
+    assert (reply.message, reply.state["when"]) == ("And which year?", None)
+    assert "Maria Lopez's cleaning" in maria("nineteen eighty five").message
+
+
+@pytest.mark.parametrize("words", ["I have to see the dentist", "I must see the dentist", "I need to see a dentist"])
+def test_wanting_to_be_seen_is_no_emergency(maria, words):
+    assert maria(words).transfer is None
+
+
 def test_with_no_slow_model_it_says_so_and_takes_a_message(maria):
     assert "can't work that out myself" in maria("move both my kids' visits to the same afternoon", BORN).message
     assert maria("yes").message.startswith("I've passed that on.")

@@ -96,9 +96,10 @@ def _standing(sheet: Sheet, listener: Listener, mention: Mention, correcting: bo
         return 0
     if asked and not sheet.signals_change:
         rest = [*range(mention.start), *range(mention.end, len(speech))]
-        if kind.open_ended and all(is_filler(speech.stems[index]) for index in rest):
-            return 7  # Asked for a name, "Olive Green" is no topping.
-        if not rest and not (isinstance(mention.data, Reading) and mention.data.problem):
+        problem = mention.data.problem if isinstance(mention.data, Reading) else None
+        if (kind.open_ended or problem == "which_year") and all(is_filler(speech.stems[index]) for index in rest):
+            return 7  # Asked for a name, "Olive Green" is no topping. Asked for a birth date, "May 3" is no visit.
+        if not (rest or problem):
             return max(5, 2 * mention.sure)
     if mention.sure > Sure.BARE or asked:
         return 2 * mention.sure + (mention.sure == Sure.BARE)

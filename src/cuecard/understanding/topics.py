@@ -22,6 +22,7 @@ REPAIRS = 0.72
 OVER_FREE_TEXT = 0.85  # outranks taking the words as a free-text answer
 UNRELATED = 0.3
 TOO_CLOSE = 0.016
+CLEAR_LEAD = 0.08  # over the next task, without which one that ends the call is asked about first
 MOST_CLAUSES = 3
 _PARTICLES = frozenset({"in", "out", "on", "off", "up"})
 
@@ -130,9 +131,10 @@ def _task(heard: Situation, requests: list[Request], span: Span) -> Topic | None
     if best.score < least:
         return None
     sure = best.score >= SURE and (best.explained or not heard.scene.graph.plan.fields[best.start.node])
-    start = replace(best.start, sure=best.score >= INTERRUPTS)
+    lead = best.score - requests[1].score if len(requests) > 1 else 1
+    start = replace(best.start, sure=best.score >= INTERRUPTS and lead >= CLEAR_LEAD)
     if flow and start.node != flow.entry and best.score < PLAINLY and not best.named:
         return Topic(Either([start]), span, best.score, sure=False)  # It may only be a roundabout answer.
-    if len(requests) > 1 and best.score - requests[1].score < TOO_CLOSE and not flow:
+    if lead < TOO_CLOSE and not flow:
         return Topic(Either([start, requests[1].start]), span, best.score, sure=False)
     return Topic(start, span, best.score, sure)

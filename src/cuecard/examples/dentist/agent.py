@@ -48,6 +48,7 @@ class Visit(Time, Need):
         "I'd like an appointment",
         "Can I see the dentist?",
         "I need to come in",
+        "I need to see the dentist",
         "I'm a new patient",
         "I should have my teeth looked at",
         "Do you have any openings?",
