@@ -78,6 +78,18 @@ def serve(calendar):
         yield lambda graph=None, **options: stack.enter_context(Served(graph or practice(calendar), **options))
 
 
+@pytest.fixture(scope="session")
+def local_speech():
+    """One copy of the speech models, with WebRTC kept to loopback."""
+    from cuecard.channels.voice import Services
+
+    from support.audio import only_loopback
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("aioice.ice.get_host_addresses", only_loopback)
+        yield Services()
+
+
 @pytest.fixture
 def virtual_agent():
     """An agent whose clock is the event loop's."""

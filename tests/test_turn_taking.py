@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from cuecard import Agent, Ask
 from cuecard.kinds import Phone
-from cuecard.runtime.floor import Timing
 from cuecard.testing import run_virtual
 
 from support.forms import form_graph
@@ -21,8 +20,8 @@ from support.practice import MONDAY, PARKING, PERSON, TO_READ_BACK, Calendar, at
 
 @pytest.fixture
 def dial(virtual_agent, calendar):
-    def open_line(graph=None, timing=None, **options):
-        return Line(virtual_agent(graph or practice(calendar), **options).conversation(), timing).open()
+    def open_line(graph=None, timing=None, ends_turns=False, **options):
+        return Line(virtual_agent(graph or practice(calendar), **options).conversation(), timing, ends_turns).open()
 
     return open_line
 
@@ -247,7 +246,7 @@ async def test_a_yes_just_before_hanging_up_still_counts(virtual_agent, dial, ca
     ("words", "waits"), [("Tuesday at", True), ("two one two five five five", True), ("2125550144", False)]
 )
 async def test_an_unfinished_answer_is_given_longer(virtual_agent, dial, words, waits):
-    line = await dial(form_graph(phone=Phone, size=Literal["small", "large"]), Timing(unfinished=1))
+    line = await dial(form_graph(phone=Phone, size=Literal["small", "large"]), ends_turns=True)
     assert bool(await line.prompt(words)) != waits
 
 

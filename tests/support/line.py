@@ -6,8 +6,8 @@ from cuecard.runtime.floor import End, Floor
 
 
 class Line:
-    def __init__(self, conversation, timing=None):
-        self.floor = Floor(conversation, timing, reports_playback=True)
+    def __init__(self, conversation, timing=None, ends_turns=False):
+        self.floor = Floor(conversation, timing, reports_playback=True, ends_turns=ends_turns)
         self.said, self.end, self.reply = [], None, None
 
     async def open(self):
@@ -44,7 +44,7 @@ class Line:
         return await self.after(0.1)
 
     async def barge_in(self, heard, text):
-        self.floor.sound(lasting=True)
         self.floor.cut(heard)
+        self.floor.sound(lasting=True)
         await asyncio.sleep(0.5)
         return await self.say(text)

@@ -13,7 +13,7 @@ from cuecard.models import EncoderError, ModelError
 from cuecard.stores import StoreError
 from cuecard.understanding.reader import InputError
 
-from . import authoring, back_office, serving, talking
+from . import authoring, back_office, serving, talking, voice
 from .options import Commands
 
 
@@ -53,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     serving.register(commands)
+    voice.register(commands)
     authoring.register(commands)
 
     add("understand", talking.understand, store=False, models=True)

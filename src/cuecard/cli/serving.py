@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -55,7 +56,7 @@ def server_for(options: Namespace) -> "Server":
     )
 
 
-def run(server: "Server", options: Namespace, page: str) -> None:
+def run(server: "Server", options: Namespace, page: str, first: Callable[[], Awaitable[None]] | None = None) -> None:
     from cuecard.channels.server import run
 
     listener = run.listen(server, options.host, options.port)
@@ -68,7 +69,7 @@ def run(server: "Server", options: Namespace, page: str) -> None:
         gc.freeze()  # What is loaded by now stays, and each full collection would pause to look at it.
         print(line, file=sys.stderr, flush=True)
 
-    run.Draining(server, drain=options.drain, started=started).run([listener])
+    run.Draining(server, drain=options.drain, started=started, first=first).run([listener])
 
 
 @with_agent

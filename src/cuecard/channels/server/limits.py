@@ -1,5 +1,6 @@
 """How much one server takes."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ class Limits:
     open_conversations: int = 50_000
     connections: int = 10_000  # sockets, event streams and calls
     connections_each: int = 8  # to one conversation
+    audio_calls: int = 4 * (os.cpu_count() or 1)  # whose audio passes through this process
 
     @classmethod
     def parse(cls, settings: Iterable[str]) -> "Limits":
@@ -44,7 +46,7 @@ class Meter:
         self._limits = limits
         self._counts: TTLCache[str, list[int]] = TTLCache(2 * limits.open_conversations + 1000, ttl=60)
         self._open: TTLCache[str, None] = TTLCache(limits.open_conversations + 1, ttl=OPEN_FOR)
-        self._seats, self._seated = Counter[str](), 0
+        self._seats, self._seated, self._audio_calls = Counter[str](), 0, 0
 
     def _count(self, key: str, most: int, what: str) -> None:
         count = self._counts.setdefault(key, [0])  # Changed in place, so that its minute is not started again.
@@ -67,18 +69,22 @@ class Meter:
         self._open.pop(id, None)
 
     @contextmanager
-    def seat(self, id: str) -> Iterator[None]:
+    def seat(self, id: str, *, audio: bool = False) -> Iterator[None]:
+        if audio and self._audio_calls >= self._limits.audio_calls:
+            raise _too_many(f"The server has its limit of {self._limits.audio_calls:,} calls with audio.")
         if self._seated >= self._limits.connections:
             raise _too_many(f"The server has its limit of {self._limits.connections:,} connections.")
         if self._seats[id] >= self._limits.connections_each:
             raise _too_many(f"A conversation can have {self._limits.connections_each} connections at once.")
         self._seats[id] += 1
         self._seated += 1
+        self._audio_calls += audio
         try:
             yield
         finally:
             self._seats[id] -= 1
             self._seated -= 1
+            self._audio_calls -= audio
             if not self._seats[id]:
                 del self._seats[id]
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import uvicorn
 
@@ -23,9 +23,16 @@ def listen(server: Server, host: str, port: int) -> socket.socket:
 
 
 class Draining(uvicorn.Server):
-    """Runs until SIGTERM or Ctrl-C, and then drains. A second Ctrl-C does not wait for calls."""
+    """Does `first`, runs until SIGTERM or Ctrl-C, and then drains. A second Ctrl-C does not wait for calls."""
 
-    def __init__(self, server: Server, *, drain: float, started: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        server: Server,
+        *,
+        drain: float,
+        started: Callable[[], None],
+        first: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
         config = uvicorn.Config(
             server.app,
             log_config=None,
@@ -38,10 +45,12 @@ class Draining(uvicorn.Server):
             timeout_graceful_shutdown=30,
         )
         super().__init__(config)
-        self._server, self._drain, self._started = server, drain, started
+        self._server, self._drain, self._started, self._first = server, drain, started, first
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await self._server.site.agent.store.head("")  # If the store cannot be reached, that is said in one line.
+        if self._first:
+            await self._first()
         await super().startup(sockets)
         self._started()
 

@@ -72,10 +72,10 @@ class Site:
             raise HTTPException(503, "This server is shutting down.", {"Retry-After": "1"})
 
     @contextmanager
-    def call(self, id: str) -> Iterator[None]:
+    def call(self, id: str, *, audio: bool = False) -> Iterator[None]:
         """A live phone call, which a shutdown waits for."""
         self.begin(id)
-        with self.meter.seat(id):
+        with self.meter.seat(id, audio=audio):
             self.calls.add(over := asyncio.get_running_loop().create_future())
             try:
                 yield

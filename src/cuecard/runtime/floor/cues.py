@@ -1,12 +1,17 @@
 """What words say about whose turn it is, apart from what they mean."""
 
+import re
+
 from cuecard.engine.commands import Repair, Set, Start
 from cuecard.engine.effects import Changed, Record
 from cuecard.graph.lines import QUESTIONS
 from cuecard.kinds import Speech
+from cuecard.kinds.text import TextKind
 from cuecard.runtime.proposal import Proposal
 
-_MURMURS = frozenset("m mm mmm mhm mhmm mmhm mmhmm hm hmm uh huh um uhhuh ah oh yeah yep yup ok okay right".split())
+_MURMURS = frozenset(
+    "m mm mmm mhm mhmm mmhm mmhmm hm hmm uh huh um uhhuh ah oh yeah yea ya yah yep yup ok okay right".split()
+)
 _AGREEMENT = _MURMURS | set("yes sure alright all i see got it great good fine perfect cool thanks thank you".split())
 _PARTING = _AGREEMENT | set(
     "bye goodbye too have a nice day take care cheers very much so no thats and to the same lovely one night".split()
@@ -17,8 +22,11 @@ _DANGLING = frozenset(
     """
     a an and about around at because before after between but by called dot dr except for from half if im in is its
     like maybe my need next of on or past quarter so the this to uh um er unless until want with double triple actually
-    make
+    make nineteen twenty forty fifty sixty seventy eighty ninety hundred
     """.split()
+)
+_CLOSING = frozenset(
+    "please thanks then instead again works good fine great ok okay yes yeah too people oclock".split()
 )
 _WHOLE = ("it is", "id like to", "i want to")  # They end on such a word, and may be a plain yes.
 
@@ -50,16 +58,31 @@ def joined(first: str, second: str) -> str:
 
 def is_unfinished(proposal: Proposal) -> bool:
     """Knowing the question, whether the caller is likely to go on: "Tuesday at", or six digits of ten."""
-    text, commands = proposal.utterance.text, proposal.decision.commands
-    words = Speech(text).words
+    text, commands, scene = proposal.utterance.text, proposal.decision.commands, proposal.scene
     sets = [one for command in commands for one in (command.values if isinstance(command, Start) else [command])]
-    trails_off = bool(words) and words[-1] in _DANGLING and " ".join(words[-3:]).removeprefix("yes ") not in _WHOLE
+    values = [one for one in sets if isinstance(one, Set)]
+    free_text = {one.field.name for one in scene.listeners() if isinstance(one.field.kind, TextKind)}
     return (
-        trails_off
-        or text.rstrip().endswith(("...", "…", ",", "-"))
-        or any(isinstance(one, Set) and one.problem in QUESTIONS for one in sets)
-        or any(Repair(name) in commands for name in ("unknown", "unsure", "carry_on"))
+        _trails_off(text, [one.quote for one in values], yes_or_no=scene.suggestions == ["Yes", "No"])
+        or any(one.problem in QUESTIONS or one.field in free_text for one in values)
+        or any(Repair(name) in commands for name in ("unknown", "unsure"))
+        or commands in ([Repair("carry_on")], [Repair("hello")])
     )
+
+
+def _trails_off(text: str, quotes: list[str], *, yes_or_no: bool) -> bool:
+    *_, third, before, last = ["", "", "", *_words(text)]
+    if yes_or_no and f"{third} {before} {last}".endswith(_WHOLE):
+        return False
+    quoted = {word for quote in quotes for word in _words(quote)}
+    # A word that is cut short is often misheard: "Tuesday at" comes as "Tuesday it".
+    stray = before in quoted and last not in quoted and last not in _CLOSING
+    return stray or last in _DANGLING or (before, last) == ("make", "it") or text.rstrip().endswith(("...", "…", "-"))
+
+
+def _words(text: str) -> list[str]:
+    """As they were said, with no number read."""
+    return re.findall(r"\w+", re.sub("['’]", "", text.lower()))
 
 
 def commits(proposal: Proposal) -> bool:

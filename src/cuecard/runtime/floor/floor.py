@@ -46,13 +46,20 @@ class Floor:
     """Feed it with `sound`, `words`, `key`, `cut` and `played`, and read `Speak` and `End` with `async for`.
 
     With `reports_playback`, the channel calls `played`. Without, playback is estimated, and words that come
-    with no `cut` before them are taken to follow a reply that was heard.
+    with no `cut` before them are taken to follow a reply that was heard. With `ends_turns`, `words` come at every
+    pause, and not only once the channel holds that the caller has finished.
     """
 
     def __init__(
-        self, conversation: Conversation, timing: Timing | None = None, *, reports_playback: bool = False
+        self,
+        conversation: Conversation,
+        timing: Timing | None = None,
+        *,
+        reports_playback: bool = False,
+        ends_turns: bool = False,
     ) -> None:
         self.conversation, self.timing, self.reports_playback = conversation, timing or Timing(), reports_playback
+        self._ends_turns = ends_turns
         self._machine, self._agent = conversation.machine, conversation.machine.agent
         self._loop, self._out = asyncio.get_running_loop(), asyncio.Queue[Speak | End | None]()
         self._playback = Playback(-1, self.timing.pace)
@@ -66,10 +73,14 @@ class Floor:
 
     async def open(self, *, greet: bool = True) -> None:
         """Without `greet`, take over a line on which another process or the platform has done the talking."""
-        if greet:
+        known = await self._agent.store.head(self.conversation.id)
+        if greet and known and known.number == known.delivered == 0:  # A page began it, and nothing has been heard.
+            await self.conversation.open()
+            self._playback = Playback.of(self._machine.state, self.timing.pace)
+            self._say(self._playback.play())
+        elif greet:
             self._present(await self.conversation.start())
         else:
-            known = await self._agent.store.head(self.conversation.id)
             await (self.conversation.open() if known else self.conversation.start())
             self._playback = Playback.of(self._machine.state, self.timing.pace)
             self._last = await last_turn(self.conversation, self.timing.pace)
@@ -123,8 +134,8 @@ class Floor:
             if not self._busy:
                 self._listen()
 
-    def words(self, text: str, alternatives: Sequence[str] = (), *, mark: str | None = None) -> None:
-        """A final transcript."""
+    def words(self, text: str, alternatives: Sequence[str] = (), *, mark: str | None = None, revises: str = "") -> None:
+        """A final transcript. It may stand for the one that it `revises` as well."""
         if self._digits:
             return  # People mutter as they type.
         text, earlier, self._voice = text.strip()[:LONGEST], self._pending or self._last, False
@@ -133,7 +144,7 @@ class Floor:
             return
         self._yield()
         if earlier and (earlier is self._pending or (mark is None and self._goes_on(earlier, text))):
-            whole = cues.joined(earlier.text, text)[:LONGEST]
+            whole = cues.joined(earlier.text.removesuffix(revises), text)[:LONGEST]
             self._take(Turn(whole, earlier.playback, mark, before=earlier.before))
         else:
             self._take(Turn(text, self._playback, mark, alternatives))
@@ -213,7 +224,8 @@ class Floor:
         while turn := self._pending:
             utterance = turn.utterance(self._machine.state.number)
             proposal = await self.conversation.consider(utterance)
-            hold = max(timing.consent * cues.commits(proposal), timing.unfinished * cues.is_unfinished(proposal))
+            unfinished = self._ends_turns and cues.is_unfinished(proposal)
+            hold = max(timing.consent * cues.commits(proposal), timing.unfinished * unfinished)
             if hold and not turn.keyed:
                 await asyncio.sleep(started + hold - self._loop.time())
             if (hearing := turn.playback.hearing()) == utterance.hearing:  # If not, news came in the meantime.
@@ -266,6 +278,7 @@ class Floor:
         if self._pending:
             await self._answer()
         else:
+            self._playback.forget_onset()
             self._say("" if self._playback.playing else self._playback.play())
 
     def _say(self, text: str, reply: Reply | None = None) -> None:

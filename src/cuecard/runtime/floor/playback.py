@@ -76,13 +76,15 @@ class Playback:
         if self.playing and self._onset is None:
             self._onset = self._position()
 
+    def forget_onset(self) -> None:
+        self._onset = None
+
     def finish(self) -> None:
         self.at, self._since = len(self._words), None
 
     def stop(self, heard: str | None = None) -> None:
         """`heard` is a platform's record of what it played, which may be its own transcript of the audio."""
         self.at, self._since = self._position() if heard is None else self._found(heard), None
-        self._onset = self._onset if heard is None else None
 
     def _position(self, haste: float = 1) -> int:
         characters = 0 if self._since is None else haste * (_now() - self._since) / self._pace

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 class Timing:
     """All in seconds."""
 
-    consent: float = 0.8  # between a yes and its commit, to catch "yes... but"
-    unfinished: float = 0  # more, after words that sound unfinished. Platforms that detect the end do their own.
+    consent: float = 0.7  # between the transcript of a yes and its commit, to catch "yes... but"
+    unfinished: float = 1  # after words that sound unfinished, where nothing else detects the end of a turn
     resume: float = 2  # after a sound with no words in it
     keypad: float = 5  # after a digit, if more may follow
     silence: float | None = 7  # before asking again; None leaves it to the platform

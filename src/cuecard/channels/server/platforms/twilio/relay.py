@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 from twilio.twiml.voice_response import Connect
 
-from cuecard.channels.hints import all_hints
 from cuecard.channels.server.platforms.calls import hold_call, read
 from cuecard.channels.server.platforms.common import other_party, printable
 from cuecard.channels.server.site import Site
+from cuecard.channels.speech.hints import all_hints
 from cuecard.graph.graph import Graph
 from cuecard.runtime.floor import End, Floor, Speak
 from cuecard.runtime.hooks import log

@@ -61,7 +61,7 @@ class Twilio:
 
     async def call(self, socket: WebSocket, call_sid: str) -> None:
         self._account.check(socket)
-        with self._site.call(id := self._conversation(call_sid).id):
+        with self._site.call(id := self._conversation(call_sid).id, audio=self.audio is not None):
             await socket.accept()
             await (self.audio or relay.hold)(self._site, socket, id)
 

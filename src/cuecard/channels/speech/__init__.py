@@ -1,0 +1,1 @@
+"""What spoken channels share: how a reply is said, what is likely to be said next, and what to listen for."""
