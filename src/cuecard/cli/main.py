@@ -13,7 +13,7 @@ from cuecard.models import EncoderError, ModelError
 from cuecard.stores import StoreError
 from cuecard.understanding.reader import InputError
 
-from . import authoring, back_office, serving, talking, voice
+from . import authoring, back_office, serving, studio, talking, voice
 from .options import Commands
 
 
@@ -55,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     serving.register(commands)
     voice.register(commands)
     authoring.register(commands)
+    studio.register(commands)
 
     add("understand", talking.understand, store=False, models=True)
 

@@ -19,7 +19,7 @@ from cuecard.runtime.errors import SettingsError
 from cuecard.runtime.hooks import log
 from cuecard.stores import StoreError
 
-from . import back_office, talking
+from . import back_office, talking, widget
 from .access import LocalOnly
 from .errors import DOCUMENTED, EXPECTED, explained
 from .limits import Limits
@@ -62,7 +62,7 @@ class Server:
             # A query or a socket's path may hold a credential, and a failed validation a caller's words.
             telemetry={"logs": False, "exclude": lambda scope: scope["type"] != "http" or bool(scope["query_string"])},
         )
-        for routes in (talking, back_office, completions, retell):
+        for routes in (talking, widget, back_office, completions, retell):
             app.include_router(routes.router(site))
         self._add_twilio(
             public_url or os.environ.get("CUECARD_PUBLIC_URL"), twilio_token or os.environ.get("TWILIO_AUTH_TOKEN")
