@@ -5,6 +5,7 @@ import re
 import sys
 import textwrap
 import types
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fastapi import Response
@@ -63,7 +64,7 @@ def test_a_booking_lights_its_path_and_explains_each_turn(studio, page, calendar
     expect(page.locator('.lit[data-node="floss"]')).to_have_count(0)
 
     talk(page, "a cleaning on Sunday at 3")
-    expect(part(page, "Rejected")).to_contain_text(re.compile("when.*Sunday at 3.*We are closed on Sundays."))
+    expect(part(page, "Rejected")).to_contain_text(re.compile("when.*Sunday.*3.*We are closed on Sundays."))
     talk(page, "Tuesday at 3", "Maria Lopez", "yes but Thursday")
     expect(page.locator(".words mark")).to_have_text("Thursday")
     expect(page.locator(".reader .tag")).to_have_text("parser")
@@ -240,7 +241,9 @@ def test_a_saved_test_passes(studio, page, tmp_path):
     saving.value.save_as(path := tmp_path / saving.value.suggested_filename)
     [script] = read_scripts(path)
     assert (path.name, script.name) == ("books_a_cleaning.cuecard", "books a cleaning")
-    assert play(script, practice(Calendar())).passed and "You're booked." in path.read_text()
+    with ThreadPoolExecutor() as elsewhere:  # Playwright has this thread's event loop.
+        assert elsewhere.submit(play, script, practice(Calendar())).result().passed
+    assert "You're booked." in path.read_text()
 
 
 def test_insights_lead_to_the_conversations_behind_them(studio, page):

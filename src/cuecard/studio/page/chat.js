@@ -18,6 +18,7 @@ export class Chat {
     this.#on = on;
     this.#microphone = new Microphone(on.ticket);
     this.#composer = composer(on.say, this.#microphone.element);
+    this.#composer.element.hidden = true;
     this.#turns.onkeydown = (event) => this.#step(event);
     this.element = h("section.pane.chat", { "aria-label": "Chat" },
       h("header", {},

@@ -126,7 +126,7 @@ export class Talk {
       const from = Math.max(turns.length - 1, 0);
       turns.splice(from, 1, ...view.turns);
       this.#chat.update(from, view, this.#selected === null);
-      if ((this.#selected ?? from) >= from) await this.#inspect();
+      if ((this.#selected ?? from) >= from) this.#inspect();
     };
     return (this.#reading = this.#reading.then(read, read));
   }
