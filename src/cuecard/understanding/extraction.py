@@ -55,7 +55,7 @@ class Decision:
 def decide(response: str | Mapping[str, Any] | None, scene: Scene, understood: Understood) -> Decision:
     """Add what holds up in a model's answer to what the parsers are sure of. Anything else is ignored."""
     try:
-        answer = _parse(response)
+        answer = parse_answer(response)
     except (msgspec.MsgspecError, RecursionError, UnicodeError):
         return Decision(understood.commands, rejected=["the answer is not the JSON that was asked for"])
     decision = Decision([], reply=answer.reply or "")
@@ -77,7 +77,7 @@ def decide(response: str | Mapping[str, Any] | None, scene: Scene, understood: U
     return decision
 
 
-def _parse(response: str | Mapping[str, Any] | None) -> _Answer:
+def parse_answer(response: str | Mapping[str, Any] | None) -> _Answer:
     if not isinstance(response, str):
         return msgspec.convert(response, _Answer)
     # Endpoints that ignore the schema tend to wrap the JSON in prose or a code fence.
