@@ -10,6 +10,7 @@ from hypothesis import settings
 from cuecard import Agent, Chat
 from cuecard.testing import run_virtual
 
+from support.browser import chromium, tab
 from support.models import ModelServer
 from support.postgres import Postgres
 from support.practice import MONDAY, Calendar, practice
@@ -88,6 +89,19 @@ def local_speech():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("aioice.ice.get_host_addresses", only_loopback)
         yield Services()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module, because Playwright holds this thread's event loop meanwhile."""
+    with chromium() as one:
+        yield one
+
+
+@pytest.fixture
+def page(browser):
+    with tab(browser) as one:
+        yield one
 
 
 @pytest.fixture

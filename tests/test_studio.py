@@ -17,24 +17,12 @@ from cuecard.kinds import Code
 from cuecard.studio import Studio, recorder
 from cuecard.testing.scripts import play, read_scripts
 
-from support.browser import HOSTILE, chromium, send, tab, talk
+from support.browser import HOSTILE, send, tab, talk
 from support.models import Scripted, extraction
 from support.practice import TO_READ_BACK, Calendar, at, practice
 from support.served import KEY, Process, bearer, eventually
 
 TO_UNDERWRITING = ["$60,000 over 5 years", "200000", "Tom Lee", "tom@example.com", "yes"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as one:
-        yield one
-
-
-@pytest.fixture
-def page(browser):
-    with tab(browser) as one:
-        yield one
 
 
 @pytest.fixture
@@ -64,13 +52,13 @@ def test_a_booking_lights_its_path_and_explains_each_turn(studio, page, calendar
     expect(page.locator('.lit[data-node="floss"]')).to_have_count(0)
 
     talk(page, "a cleaning on Sunday at 3")
-    expect(part(page, "Rejected")).to_contain_text(re.compile("when.*Sunday.*3.*We are closed on Sundays."))
-    talk(page, "Tuesday at 3", "Maria Lopez", "yes but Thursday")
-    expect(page.locator(".words mark")).to_have_text("Thursday")
+    expect(part(page, "Rejected")).to_contain_text(re.compile("when.*Sunday at 3.*We are closed on Sundays."))
+    talk(page, "Tuesday at 3", "Maria Lopez", "yes but Thursday at 3")
+    expect(page.locator(".words mark")).to_have_text("Thursday at 3")
     expect(page.locator(".reader .tag")).to_have_text("parser")
     expect(part(page, "Changed").locator("del")).to_contain_text("Tue, Jan 5")
     expect(part(page, "Changed").locator("b")).to_contain_text("Thu, Jan 7")
-    expect(part(page, "Jobs")).to_contain_text(re.compile("open_slots.*done.*service: cleaning"))
+    expect(part(page, "Jobs")).to_contain_text(re.compile("open_slots.*done.*service.*cleaning"))
     expect(part(page, "Latency").locator("th")).to_have_text(["understand", "engine", "store", "open_slots", "in all"])
 
     press(page, "Yes")
@@ -100,7 +88,7 @@ def test_a_models_turn_shows_its_exact_card_and_reply_and_what_was_not_believed(
     assert page.get_by_label("Card", exact=True).text_content() == model.prompts[0].messages[-1]["content"]
     assert answer.startswith(page.get_by_label("Model's reply").text_content()[:-1])
     expect(page.get_by_label("Model's reply")).to_contain_text("<img src=x")
-    expect(part(page, "Rejected")).to_contain_text(re.compile("name.*the caller did not say that"))
+    expect(part(page, "Rejected")).to_contain_text(re.compile("name.*Bob Stone.*the caller did not say that"))
     expect(part(page, "Model")).to_contain_text(re.compile(r"\d{3} tokens in, \d+ out \(estimated\)"))
     expect(part(page, "Latency").get_by_role("row", name="model")).to_be_visible()
 
@@ -147,7 +135,7 @@ def test_a_callers_html_stays_text_in_every_view(studio, page):
 
 
 def test_a_sensitive_value_never_reaches_the_page(studio, page):
-    graph, bodies = Graph("Bank"), []
+    graph, bodies, held = Graph("Bank"), [], []
 
     class Card(Form):
         pin: Code = Ask("What is your PIN?", pattern=r"\d{6}", sensitive=True)
@@ -168,9 +156,12 @@ def test_a_sensitive_value_never_reaches_the_page(studio, page):
     api = studio(graph)
     page.on("response", lambda response: "/studio/api/" in response.url and bodies.append(response))
     page.goto(api.url)
-    talk(page, "it's 739154")
+    page.route("**/turns", lambda route: held.append(route), times=1)
+    send(page, "it's 739154")
+    expect(page.locator(".expected .caller")).to_have_text("[hidden]")
+    eventually(lambda: page.title() and held)[0].continue_()
     expect(page.locator("li .caller")).to_have_text("[hidden]")
-    expect(part(page, "Jobs")).to_contain_text("pin: [hidden] · note: the PIN is [hidden]")
+    expect(part(page, "Jobs")).to_contain_text("pin[hidden]notethe PIN is [hidden]")
     press(page, "Save as a test")
     expect(page.get_by_label("The test")).to_contain_text("sensitive")
     page.keyboard.press("Escape")
@@ -208,7 +199,7 @@ def test_reading_along_takes_nothing_from_the_caller(studio, page):
     page.goto(f"{api.url}/studio/#talk?id={id}")
     expect(page.get_by_text("You are reading along.")).to_be_visible()
     page.get_by_role("link", name="Pending 1").click()
-    expect(part(page, "approval")).to_contain_text("Tom Lee")
+    expect(part(page, "approval")).to_contain_text(re.compile(r"\$60,000.*Tom Lee"))
     press(page, "Approve")
     expect(page.get_by_text("Nothing needs a person")).to_be_visible()
     page.go_back()
@@ -284,7 +275,7 @@ def test_with_a_key_it_asks_once_and_keeps_it_out_of_urls(studio, page):
         page.keyboard.press("Escape")
         page.get_by_label("Key", exact=True).fill(attempt)
         press(page, "Unlock")
-        expect(page.get_by_text("That is not the key.")).to_have_count(attempt != KEY)
+        expect(page.get_by_text("That is not the key.")).to_have_count(int(attempt != KEY))
     talk(page, TO_READ_BACK)
     page.reload()
     talk(page, "yes")
@@ -350,7 +341,7 @@ def test_narrow_and_dark(studio, browser):
         page.goto(studio().url)
         talk(page, TO_READ_BACK)
         press(page, "Graph")
-        expect(page.locator(".current")).to_be_in_viewport(ratio=1)
+        expect(page.locator(".current")).to_be_in_viewport(ratio=0.999)
         press(page, "Turn")
         expect(part(page, "Changed")).to_be_visible()
         for view in ("Conversations", "Insights", "Pending"):

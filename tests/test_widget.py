@@ -6,23 +6,11 @@ from playwright.sync_api import expect
 from cuecard import Ask, Done, Form, Graph
 from cuecard.channels.server import Limits
 
-from support.browser import HOSTILE, Website, chromium, send, tab
+from support.browser import HOSTILE, Website, send
 from support.practice import TO_READ_BACK
 from support.served import KEY, eventually
 
 GREETING = "Elm Street Dental, how can I help?"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as one:
-        yield one
-
-
-@pytest.fixture
-def page(browser):
-    with tab(browser) as one:
-        yield one
 
 
 @pytest.fixture

@@ -70,6 +70,7 @@ def router(studio: "Studio", site: Site, *, voice: bool) -> APIRouter:
         return {
             "turns": turns.turns(history, studio.notebook.read(machine)),
             "suggestions": machine.scene().suggestions if fits else [],
+            "private": state.question is not None and state.question.field in agent.graph.plan.sensitive,
             "ended": state.ended,
             "transfer": state.transfer,
             "caller": state.caller,

@@ -16,6 +16,7 @@ from cuecard.runtime.agent import Agent
 from cuecard.runtime.hooks import Hooks, JobUpdate, ModelCall
 from cuecard.runtime.machine import Machine
 from cuecard.runtime.reply import Reply
+from cuecard.understanding.extraction import parse_answer
 
 MOST_CONVERSATIONS = 50
 MOST_EACH = 1000  # replies, and jobs, of one conversation
@@ -132,7 +133,9 @@ def _rejected(machine: Machine, reply: Reply) -> list[dict[str, str]]:
     rejected = []
     for line in reply.trace.rejected:
         name, _, reason = line.rpartition(": ")
-        rejected.append({"field": name, "quote": "", "reason": f"From the model, but {reason}."})
+        offered = parse_answer(reply.trace.response).values if name else None  # With no name, it could not be parsed.
+        quote = next((value.quote for value in offered or [] if value.field == name), "")
+        rejected.append({"field": name, "quote": quote, "reason": f"From the model, but {reason}."})
     heard = [one for c in reply.trace.commands for one in (c.values if isinstance(c, Start) else [c])]
     quotes = {one.field: one.quote for one in heard if isinstance(one, Set)}
     for flow in machine.state.stack:

@@ -67,7 +67,8 @@ def _page() -> APIRouter:
 def _add_voice(server: Server) -> bool:
     try:
         from cuecard.channels.voice import add_voice
-    except ModuleNotFoundError:
+
+        add_voice(server)
+    except ImportError:
         return False
-    add_voice(server)
     return True

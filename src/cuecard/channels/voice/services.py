@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from loguru import logger
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from pipecat.processors.frame_processor import FrameProcessor
 
     from cuecard.models.piper import Piper
+
+if not (find_spec("pipecat") and find_spec("aiortc")):
+    raise ModuleNotFoundError("Voice needs the `voice` extra.")
 
 Maker = Callable[[Conversation], list["FrameProcessor"]]
 

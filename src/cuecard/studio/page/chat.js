@@ -1,11 +1,11 @@
 // The transcript, in which a turn can be picked, and the means to add to it.
 import { composer, fill, h, iconButton } from "./dom.js";
-import { EVENTS } from "./format.js";
+import { EVENTS, HIDDEN } from "./format.js";
 import { Microphone } from "./microphone.js";
 import { button, link } from "./ui.js";
 
 export class Chat {
-  #on; #joined; #composer; #microphone;
+  #on; #joined; #private; #announced; #composer; #microphone;
   #title = h("p.id");
   #earlier = h("div.earlier");
   #turns = h("ol", { role: "listbox", "aria-label": "Turns. The arrow keys step through them." });
@@ -39,10 +39,6 @@ export class Chat {
     this.#composer.focus();
   }
 
-  announce(text) {
-    this.#announcer.textContent = text;
-  }
-
   reset(id, joined) {
     this.#joined = joined;
     this.#title.textContent = this.#title.title = id;
@@ -53,7 +49,7 @@ export class Chat {
 
   // Shows words at once, until the function that it gives is called. History then has them, less any secret.
   expect(text) {
-    const bubble = this.#expected.appendChild(h("p.caller", { dir: "auto" }, text));
+    const bubble = this.#expected.appendChild(h("p.caller", { dir: "auto" }, this.#private ? HIDDEN : text));
     this.#scroll();
     return () => bubble.remove();
   }
@@ -70,6 +66,8 @@ export class Chat {
     this.#title.textContent = [this.#title.title, view.caller].filter(Boolean).join(" · ");
     this.#composer.element.hidden = view.ended || !this.#joined;
     this.#composer.offer(view.suggestions);
+    this.#private = view.private;
+    this.#announce(view.turns.at(-1).said.at(-1) ?? "");
     fill(this.#note, this.#notes(view));
     if (focused && view.ended && !this.#turns.contains(document.activeElement)) this.#note.querySelector("button").focus();
     if (following) this.#scroll();
@@ -82,6 +80,13 @@ export class Chat {
     if (before) Object.assign(before, { ariaSelected: null, tabIndex: -1 });
     Object.assign(item, { ariaSelected: "true", tabIndex: 0 });
     item.scrollIntoView({ block: "nearest" });
+  }
+
+  // From history, and not from the caller's own reply, in which a node may have put a secret.
+  #announce(text) {
+    const turn = this.#turns.children.length;
+    if (this.#announced !== `${turn} ${text}`) fill(this.#announcer, text);
+    this.#announced = `${turn} ${text}`;
   }
 
   #notes({ ended, transfer, origin, rehearsal }) {

@@ -1,6 +1,6 @@
 // What the studio asks before it acts on a conversation.
 import { studio } from "./api.js";
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { readable } from "./format.js";
 import { ask, block, button, toast } from "./ui.js";
 
@@ -41,7 +41,7 @@ export async function askToSave(id) {
   const preview = block("", "The test");
   const write = async () => {
     const test = await studio("test", { id, name: name.value });
-    preview.textContent = test.script;
+    fill(preview, test.script.trimEnd().split("\n").map(scriptLine));
     return test;
   };
   await write();
@@ -65,4 +65,9 @@ export async function askToSave(id) {
       toast(`Downloaded ${download}`);
     },
   });
+}
+
+function scriptLine(line) {
+  const [, key = "", rest] = line.match(/^(\w+:)?(.*)/s);
+  return h("span.line", { "data-key": key }, h("b", {}, key), `${rest}\n`);
 }

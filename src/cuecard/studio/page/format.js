@@ -7,14 +7,17 @@ const stamps = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "
 // By the clock of the agent's own zone, which the text carries, and not the browser's.
 const wallClock = (iso) => new Date(`${iso.slice(0, 16)}Z`);
 const isTime = (value) => typeof value === "string" && ISO.test(value) && !isNaN(wallClock(value));
+const money = ({ amount, currency }) =>
+  new Intl.NumberFormat("en", { style: "currency", currency, trailingZeroDisplay: "stripIfInteger" }).format(amount);
 
 export function readable(value) {
   if (value === null || value === undefined) return "—";
   if (isTime(value)) return dates.format(wallClock(value));
   if (Array.isArray(value)) return value.map(readable).join("; ") || "none";
   if (typeof value !== "object") return String(value);
-  const { start, end, ...rest } = value;
-  if (isTime(start) && isTime(end) && !Object.keys(rest).length) return dates.formatRange(wallClock(start), wallClock(end));
+  const shape = Object.keys(value).sort().join();
+  if (shape === "end,start" && isTime(value.start) && isTime(value.end)) return dates.formatRange(wallClock(value.start), wallClock(value.end));
+  if (shape === "amount,currency" && /^[A-Z]{3}$/.test(value.currency) && isFinite(value.amount)) return money(value);
   return Object.entries(value).flatMap(([name, inner]) => (inner === null ? [] : `${name}: ${readable(inner)}`)).join(" · ");
 }
 
@@ -32,6 +35,7 @@ export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.
 export const duration = (seconds) =>
   seconds >= 1 ? `${seconds.toFixed(2)} s` : `${(1000 * seconds).toFixed(seconds < 0.01 ? 1 : 0)} ms`;
 
+export const HIDDEN = "[hidden]";
 export const OUTCOMES = { open: "Open", finished: "Finished", transferred: "Transferred", left: "Left" };
 export const EVENTS = {
   opened: "Started",

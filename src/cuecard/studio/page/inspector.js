@@ -1,6 +1,7 @@
 // All about one turn.
 import { fill, h, iconButton } from "./dom.js";
-import { EVENTS, count, readable } from "./format.js";
+import { marked, quoted } from "./evidence.js";
+import { EVENTS, HIDDEN, count, readable } from "./format.js";
 import { block, button, pairs, tag } from "./ui.js";
 import { waterfall } from "./waterfall.js";
 
@@ -30,12 +31,12 @@ export class Inspector {
     [this.#back.ariaDisabled, this.#forward.ariaDisabled] = [index === 0, index === length - 1];
     fill(this.#body,
       h("section.gist", {},
-        h("p.words", { dir: "auto" }, turn.heard === null ? (EVENTS[turn.event] ?? turn.event) : evidence(turn.heard, detail.changes)),
+        h("p.words", { dir: "auto" }, turn.heard === null ? (EVENTS[turn.event] ?? turn.event) : marked(turn.heard, detail.changes.map(({ quote }) => quote))),
         turn.reader && h("p.reader", {}, tag(turn.reader), READERS[turn.reader]),
         length === 1 && h("p.reader", {}, "Each turn shows here: what it changed, which reader understood it, and where its time went."),
       ),
-      part("Changed", detail.changes.map(change)),
-      part("Rejected", detail.rejected.map(rejection)),
+      part("Changed", detail.changes.map((one) => change(one, turn.heard))),
+      part("Rejected", detail.rejected.map((one) => rejection(one, turn.heard))),
       part("Jobs", detail.jobs.map(job)),
       part("Latency", waterfall(detail)),
       part("Model", detail.calls.map((call) => this.#call(call))),
@@ -63,27 +64,19 @@ const part = (title, content) =>
   Boolean(content) && content.length !== 0 && h("section", { "aria-label": title }, h("h3", {}, title), content);
 
 const shown = (value, tag = "span") =>
-  h(value === null || value === "[hidden]" ? `${tag}.faint` : tag, { title: JSON.stringify(value ?? null) }, readable(value));
+  h(value === null || value === HIDDEN ? `${tag}.faint` : tag, { title: JSON.stringify(value ?? null) }, readable(value));
 
-const change = ({ field, value, before, why, quote }) =>
+const change = ({ field, value, before, why, quote }, words) =>
   h("div.item", {},
     h("p", {}, h("code", {}, field), before !== undefined && shown(before, "del"), value === null ? h("span.faint", {}, "cleared") : shown(value, "b")),
-    h("p.faint", {}, quote ? h("span", {}, "from ", h("q", {}, quote), ` · ${why}`) : why),
+    h("p.faint", {}, quote ? h("span", {}, "from ", quoted(words, quote), ` · ${why}`) : why),
   );
 
-const rejection = ({ field, quote, reason }) =>
-  h("div.item", {}, h("p", {}, field && h("code", {}, field), quote && h("q", {}, quote)), h("p.problem", {}, reason));
+const rejection = ({ field, quote, reason }, words) =>
+  h("div.item", {}, h("p", {}, field && h("code", {}, field), quote && quoted(words, quote)), h("p.problem", {}, reason));
 
 const job = ({ task, arguments: given, commit, status }) =>
   h("div.item", {},
     h("p", {}, h("code", {}, task), commit && tag("commit"), tag(status === "started" ? "running" : status)),
-    Object.keys(given).length > 0 && h("p.faint", {}, readable(given)),
+    pairs(Object.entries(given).map(([name, value]) => [name, shown(value)])),
   );
-
-// The caller's words, with those that set a value marked.
-function evidence(words, changes) {
-  const quotes = changes.map(({ quote }) => quote).filter(Boolean);
-  if (!quotes.length) return words;
-  const pattern = new RegExp(`(${quotes.map((quote) => quote.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|")})`);
-  return words.split(pattern).map((piece, at) => (at % 2 ? h("mark", {}, piece) : piece));
-}

@@ -9,13 +9,23 @@ import { Line, kept } from "./line.js";
 import { countPending } from "./pending.js";
 import { link, segments, toast } from "./ui.js";
 
+const PANES = { chat: "Chat", graph: "Graph", turn: "Turn" }; // one at a time, where the window is narrow
+
 export class Talk {
   id = null;
   #turns = [];
   #selected = null; // the index of a turn, or null to follow the latest
   #line = null; // null while a conversation is only being read
+  #switcher = segments("Pane", PANES, "chat", (pane) => (this.element.dataset.pane = pane));
   #reading = Promise.resolve();
   #memory = kept("cuecard talk"); // the last id and caller, and tokens of the conversations that this tab holds
+
+  // A dialog that closes gives the focus back to its button, but by then there is a new conversation to type in.
+  #resume = (started) => {
+    if (!started) return;
+    this.#switcher.firstChild.click();
+    this.#chat.focus();
+  };
 
   #graph = new GraphView();
   #chat = new Chat({
@@ -24,18 +34,16 @@ export class Talk {
     start: () => this.#start({ caller: this.#remembered.caller }),
     join: () => this.#start({ id: this.id }),
     save: () => askToSave(this.id),
-    callFrom: () => askForCaller(this.#remembered.caller, (caller) => this.#callFrom(caller)),
+    callFrom: () => askForCaller(this.#remembered.caller, (caller) => this.#callFrom(caller)).then(this.#resume),
     ticket: () => ({ base, id: this.id, token: this.#remembered.tokens[this.id] }),
   });
   #inspector = new Inspector({
     select: (index) => this.#select(index),
-    fork: (turn, detail) => askToFork(this.id, turn, detail, (id) => this.#start({ id })),
+    fork: (turn, detail) => askToFork(this.id, turn, detail, (id) => this.#start({ id })).then(this.#resume),
   });
 
   constructor() {
-    const panes = { chat: "Chat", graph: "Graph", turn: "Turn" };
-    const switcher = segments("Pane", panes, "chat", (pane) => (this.element.dataset.pane = pane));
-    this.element = h("div.talk", { "data-pane": "chat" }, switcher, this.#chat.element, this.#graph.element, this.#inspector.element);
+    this.element = h("div.talk", { "data-pane": "chat" }, this.#switcher, this.#chat.element, this.#graph.element, this.#inspector.element);
   }
 
   get #remembered() {
@@ -94,10 +102,7 @@ export class Talk {
     this.#chat.reset(id, Boolean(token));
     await this.#refresh();
     if (!token || id !== this.id || this.#line) return;
-    const reply = ({ message }) => {
-      this.#chat.announce(message);
-      this.#refresh().then(countPending);
-    };
+    const reply = () => this.#refresh().then(countPending);
     // A server that was started again with no key knows the conversation, but not its token.
     const gone = () => this.#start({ id }).catch(() => this.#start({}));
     this.#line = new Line({ base, id, token, after: this.#turns.at(-1).last }, { reply, gone, connected() {} });

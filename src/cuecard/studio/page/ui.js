@@ -34,6 +34,7 @@ export function toast(text) {
 }
 
 // A form in a dialog. It stays open, with the reason, for as long as `submit` throws.
+// It gives whether it was submitted, once it has closed.
 export function ask({ title, body, action, submit, extra, required = false }) {
   const problem = h("p.problem", { role: "alert" });
   const confirm = h("button.primary", {}, action);
@@ -57,7 +58,7 @@ export function ask({ title, body, action, submit, extra, required = false }) {
     dialog.onclose = () => {
       if (required && !dialog.returnValue) return dialog.showModal();
       dialog.remove();
-      closed();
+      closed(Boolean(dialog.returnValue));
     };
   });
 }
