@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from cuecard.engine.checkpoint import Checkpoint, CheckpointError, decode, encode, task_of
+from cuecard.engine.checkpoint import Checkpoint, CheckpointError, Step, decode, encode, task_of
 from cuecard.engine.effects import Changed, Effect, Entered, Record, Say
-from cuecard.engine.events import Event, Finished, Heard, Opened
+from cuecard.engine.events import Event, Finished, Heard, Opened, Signalled
 from cuecard.engine.secrets import for_history, job_name, masked, secrets_in, secrets_of_step
 from cuecard.graph.graph import Graph
 from cuecard.stores import Entry, Errand, Store, Write
@@ -81,6 +81,10 @@ class Journal:
         says = [effect for effect in effects if isinstance(effect, Say)]
         moment = _moment(event, state, effects, says, **about)
         moment.lasting = not (isinstance(event, Finished) and state.flow and event.job in state.flow.visit.steps)
+        if isinstance(event, Signalled):
+            moment.brought = {event.wait: Step(result=masked(event.value, secrets))}
+        elif isinstance(event, Finished) and moment.lasting and not secrets:  # A job's id can give a secret away.
+            moment.brought = {event.job: Step(event.status, event.result)}
         if secrets:
             _hide(moment, secrets)
         # Words wait in the store until someone has taken them. A plain reply, given at once, saves that write.

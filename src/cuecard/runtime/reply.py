@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from cuecard.engine.checkpoint import Line
+from cuecard.engine.checkpoint import Line, Step
 from cuecard.engine.effects import Changed, Say
 from cuecard.engine.scene import Scene
 from cuecard.understanding.prompt import Prompt
@@ -80,6 +80,7 @@ class Moment(msgspec.Struct, omit_defaults=True):
     said: list[Line] = []
     asked: str = ""
     lasting: bool = False  # what was said stays true whatever the caller changes next
+    brought: dict[str, Step] = {}  # by job or wait, an outcome that the checkpoint may already have dropped
 
     @property
     def message(self) -> str:
