@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cuecard import Agent, Call, Done, Graph
+from cuecard import Agent, Ask, Call, Done, Form, Graph, Interrupt
 from cuecard.cli.loading import load_graph
 from cuecard.examples import dentist, intake, loan, pizza
+from cuecard.kinds import Code
 from cuecard.testing.scripts import ScriptError, Suite, parse_scripts, play, read_scripts, script_from, script_of
 from cuecard.testing.scripts.script import Caller, Script
 
@@ -283,6 +284,7 @@ async def test_a_saved_booking_replays_without_the_clinic(tmp_path, monkeypatch)
     await asyncio.to_thread(passes, text)
     for expected in ('state: service = "cleaning"', "agent: You're booked.", 'commit: reserve {"name": "Maria Lopez"'):
         assert expected in text
+    assert "agent: There is free parking" in text
 
 
 async def test_a_saved_conversation_holds_no_sensitive_words():
@@ -292,15 +294,37 @@ async def test_a_saved_conversation_holds_no_sensitive_words():
     await asyncio.to_thread(passes, text.replace("[hidden]", "March 14, 1985"))
 
 
-@pytest.mark.parametrize("ending", ["signal: approval = true", "wait: "])
+@pytest.mark.parametrize("ending", ["signal: approval = true", "signal: approval = false", "wait: "])
 async def test_a_saved_wait_replays(virtual_agent, ending):
     async def then(conversation):
-        await (conversation.signal("approval", True) if "signal" in ending else asyncio.sleep(4000))
+        await (conversation.signal("approval", "true" in ending) if "signal" in ending else asyncio.sleep(4000))
 
     async with virtual_agent(loan.graph) as agent:
         text = await saved(agent, "60000 over 5 years", "200000", "Maria Lopez", "maria@example.com", "yes", then=then)
     assert ending in text
     await asyncio.to_thread(passes, text, loan.graph)
+
+
+@pytest.mark.parametrize("ending", [Done, Interrupt])
+@pytest.mark.parametrize("sensitive", [False, True])
+async def test_a_saved_look_up_keeps_a_result_that_ended_its_visit_unless_a_secret_went_in(ending, sensitive):
+    graph = Graph("Bank")
+
+    class Account(Form):
+        number: Code = Ask("Which account?", pattern=r"\d{6}", sensitive=sensitive)
+
+    @graph.task
+    async def balance(number: str) -> int:
+        return int(number) // 1000
+
+    @graph.node(start=True)
+    def tell(account: Account, call: Call):
+        return ending("It is in credit." if call.run(balance(account.number)) else "It is empty.")
+
+    async with Agent(graph, store="memory", clock=lambda: MONDAY) as agent:
+        text = await saved(agent, "739154")
+    assert ("stub: balance returns 739" in text, "739" in text) == (not sensitive, not sensitive)
+    await asyncio.to_thread(passes, text.replace("[hidden]", "739154"), graph)
 
 
 async def test_a_saved_talk_during_a_slow_job_replays(virtual_agent):

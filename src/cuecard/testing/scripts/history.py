@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from cuecard.engine import jobs
 from cuecard.engine.checkpoint import Checkpoint
@@ -94,7 +95,11 @@ async def script_of(agent: Agent, id: str, *, graph: str | None = None, name: st
     states = [await conversation.checkpoint(moment.number) for moment in history]
     writes = {write.key: write for write in await agent.store.writes(conversation=id)}
     more: defaultdict[int, list[Step]] = defaultdict(list)
-    for number, step in (*_outside(agent.graph, history, states, writes), *_values(agent.graph, history, states)):
+    for number, step in chain(
+        _outside(agent.graph, history, states, writes),
+        _answers(agent.graph, history),
+        _values(agent.graph, history, states),
+    ):
         more[number].append(step)
     return script_from(history, graph=graph, name=name, caller=states[0].caller, more=more)
 
@@ -110,7 +115,7 @@ def _outside(
         for job in (job for key, job in jobs.wanted(before).items() if key not in running and job.task in graph.tasks):
             start, write = began.pop(job.id), writes.get(job.id)
             slow = any(one.heard is not None or one.event == "hungup" for one in history[start + 1 : index + 1])
-            stub = _stub(graph, job, _remembered(after, job.id), write)
+            stub = _stub(graph, job, moment.brought.get(job.id) or _remembered(after, job.id), write)
             yield history[start].number, replace(stub, delay=slow * min(SLOW, graph.tasks[job.task].timeout / 2))
             if slow and moment.event == "finished":
                 yield moment.number, Wait(SLOW)
@@ -122,7 +127,7 @@ def _outside(
 
 
 def _stub(graph: Graph, job: RunJob, step: Remembered | None, write: Write | None) -> Stub:
-    if not (outcome := write or step):  # It was cancelled, or forgotten when its flow ended.
+    if not (outcome := write or step):  # It was cancelled, or not kept for the sake of a sensitive value.
         is_look_up = isinstance(graph.tasks[job.task], Task) and not job.commit
         return Stub(job.task, "runs" if is_look_up else "is unavailable")
     if outcome.status == "done":
@@ -141,11 +146,15 @@ def _ends_of_waits(moment: Moment, last: Moment, before: Checkpoint, after: Chec
     for wait in (wait for wait in jobs.waits(before) if wait.id not in still):
         if moment.event == "waited":
             yield Wait(math.ceil((moment.at - min(last.at, before.at)).total_seconds()) + 1)
-        elif moment.event == "signalled":
-            step = _remembered(after, next(key for key, step in wait.flow.visit.steps.items() if step is wait.step))
-            if step is None:
-                yield Comment("This signal's value was not stored. Correct it if it was another.")
-            yield Signal(wait.name, step.result if step else True)
+        elif wait.id in moment.brought:
+            yield Signal(wait.name, moment.brought[wait.id].result)
+
+
+def _answers(graph: Graph, history: list[Moment]) -> Iterator[tuple[int, Step]]:
+    """An answer to a side question is said in passing, but unlike an acknowledgement it is always said."""
+    for moment in history:
+        answers = [line.text for line in moment.said if line.passing and line.text in graph.answers.values()]
+        yield from ((moment.number, Expect("agent", answer)) for answer in answers)
 
 
 def _values(graph: Graph, history: list[Moment], states: list[Checkpoint]) -> Iterator[tuple[int, Step]]:
