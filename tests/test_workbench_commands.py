@@ -46,8 +46,18 @@ def test_what_check_prints_is_a_test_that_fails_until_the_bug_is_fixed(project):
     (project / "found.cuecard").write_text(found.stdout)
     failing = cuecard("test", "found.cuecard", cwd=project)
     assert (failing.returncode, "IndexError" in failing.stdout) == (1, True)
+    assert failing.stdout.count('File "') == 1
     edit(project / "agent.py", *reversed(bug))
     assert cuecard("test", cwd=project).returncode == 0
+    (project / "found.cuecard").write_text(cuecard("check", "agent.py", "-n", 10, cwd=project).stdout)
+    assert cuecard("test", cwd=project).stdout.endswith("2 passed, 0 failed\n")
+
+
+def test_an_agent_that_does_not_load_fails_each_test_with_the_authors_line(project):
+    edit(project / "agent.py", "class Booking(Form)", "class Booking(From)")
+    for output in (cuecard("test", cwd=project).stdout, run_pytest(project, "-rN").stdout):
+        assert "2 failed" in output and output.count("NameError") == output.count('File "') == 2
+    assert "This is not a script" in cuecard("test", "agent.py", cwd=project).stderr
 
 
 def test_thin_coverage_fails(tmp_path):
@@ -88,6 +98,16 @@ def test_pytest_runs_scripts_with_the_projects_fixtures(project):
         assert shown in output
     (project / "agent.cuecard").write_text("\ncalller: hi")
     assert "line 2: A line cannot begin with 'calller'" in run_pytest(project).stdout
+
+
+def test_a_fixture_can_patch_the_agents_module(project):
+    (project / "conftest.py").write_text(
+        "import agent, pytest\n"
+        "@pytest.fixture(autouse=True)\n"
+        "def curt(monkeypatch):\n"
+        "    monkeypatch.setattr(agent, 'Done', lambda words: agent.Interrupt('Patched.'))"
+    )
+    assert "found     agent: Patched." in run_pytest(project).stdout
 
 
 def test_the_plugin_loads_nothing_until_there_is_a_script(tmp_path):

@@ -1,11 +1,13 @@
 """A file of scripts as pytest's items."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from cuecard import Graph
 from cuecard.cli.loading import load_graph
 from cuecard.testing.scripts import Script, ScriptError, Suite, read_scripts
 
@@ -14,11 +16,21 @@ class Session:
     """One suite for the whole run, and its coverage at the end."""
 
     def __init__(self, config: pytest.Config) -> None:
-        self.suite = Suite(load_graph, record=config.getoption("cuecard_record"))
+        self.suite = Suite(_load, record=config.getoption("cuecard_record"))
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for coverage in self.suite.coverage.values():
             terminalreporter.write_line(str(coverage))
+
+
+def _load(agent: str) -> Graph:
+    """A file that the project has already imported is not run again, or its fixtures would patch another copy."""
+    stem, suffix, name = agent.rpartition(".py")
+    for key, module in list(sys.modules.items()) if suffix else ():
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if file and Path(file).resolve() == Path(stem + suffix):
+            return load_graph(f"{key}{name or ':graph'}")
+    return load_graph(agent)
 
 
 class ScriptFile(pytest.File):

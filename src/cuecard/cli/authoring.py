@@ -41,7 +41,7 @@ def new(options: Namespace) -> None:
 
     agent, script = write_starter(options.name)
     print(f"Wrote {agent} and {script}. Try:\n")
-    for command, path in (("chat", agent), ("test", script), ("check", agent), ("draw", agent)):
+    for command, path in (("chat", agent), ("studio", agent), ("test", script), ("check", agent), ("draw", agent)):
         print(f"  cuecard {command} {shlex.quote(str(path))}")
 
 
@@ -52,7 +52,8 @@ def test(options: Namespace) -> int:
     files = script_files(options.paths or [Path()])
     scripts = [one for file in files for one in read_scripts(file) if options.words.lower() in one.name.lower()]
     if not scripts:
-        raise InputError(f"No test has {options.words!r} in its name." if files else "Found no .cuecard files.")
+        missing = f"No test has {options.words!r} in its name." if options.words else "The scripts are empty."
+        raise InputError(missing if files else "Found no .cuecard files.")
     suite, failed = Suite(load_graph, agent=options.agent, record=options.record), 0
     for script in scripts:
         try:

@@ -35,7 +35,11 @@ def _from_file(path: Path) -> ModuleType:
         raise GraphError(f"There is no Python file {path}.")
     sys.path.insert(0, str(path.resolve().parent))  # as `python FILE` does, for the modules beside it
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]  # as `import` does, so that nobody takes up half of it
+        raise
     return module
 
 

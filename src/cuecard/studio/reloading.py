@@ -10,9 +10,10 @@ from starlette.types import Receive, Scope, Send
 from cuecard.channels.server import Server
 from cuecard.runtime.hooks import log
 from cuecard.stores import Store, StoreError
+from cuecard.testing.tracebacks import explained
 
 from .routes import Studio
-from .sources import Sources, explained
+from .sources import Sources
 
 
 class Reloading(Server):

@@ -3,8 +3,6 @@
 import importlib
 import linecache
 import sys
-import sysconfig
-import traceback
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from pathlib import Path
@@ -14,9 +12,7 @@ from watchfiles import awatch
 from cuecard.graph.answers import load_answers
 from cuecard.graph.errors import GraphError
 from cuecard.graph.graph import Graph
-
-_PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
-_CUECARD = Path(__file__).resolve().parents[1]
+from cuecard.testing.tracebacks import is_authors
 
 
 class Sources:
@@ -31,7 +27,7 @@ class Sources:
     def _modules(self) -> dict[str, Path]:
         new = {name: module for name, module in list(sys.modules.items()) if name not in self._before}
         files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in new.items()}
-        return {name: Path(file).resolve() for name, file in files.items() if file and _is_authors(file)}
+        return {name: Path(file).resolve() for name, file in files.items() if file and is_authors(file)}
 
     def folders(self) -> set[Path]:
         return {path.parent for path in self._modules().values() if path.parent.is_dir()}
@@ -69,16 +65,3 @@ class Sources:
             sys.modules.update(old)
             sys.path[:] = path
             raise
-
-
-def explained(error: BaseException) -> str:
-    """A traceback through the author's code alone."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_authors(frame.filename)]
-    return "".join([*traceback.format_list(frames), *traceback.format_exception_only(error)]).rstrip()
-
-
-def _is_authors(file: str) -> bool:
-    path = Path(file).resolve()
-    installed = path.is_relative_to(_PYTHON) or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    ours = path.is_relative_to(_CUECARD) and not path.is_relative_to(_CUECARD / "examples")
-    return path.suffix == ".py" and not (installed or ours)

@@ -148,6 +148,8 @@ def _ends_of_waits(moment: Moment, last: Moment, before: Checkpoint, after: Chec
             yield Wait(math.ceil((moment.at - min(last.at, before.at)).total_seconds()) + 1)
         elif wait.id in moment.brought:
             yield Signal(wait.name, moment.brought[wait.id].result)
+        elif moment.event == "signalled":
+            yield Comment(f"This history is too old to hold a signal's value. Add `signal: {wait.name} = VALUE`.")
 
 
 def _answers(graph: Graph, history: list[Moment]) -> Iterator[tuple[int, Step]]:

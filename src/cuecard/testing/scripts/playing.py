@@ -14,6 +14,7 @@ from cuecard.runtime.agent import Agent
 from cuecard.runtime.hooks import log
 from cuecard.runtime.reply import Reply
 from cuecard.testing.runaway import nodes_must_return
+from cuecard.testing.tracebacks import explained
 from cuecard.testing.virtual_time import run_virtual
 from cuecard.understanding.meaning import Encoder
 from cuecard.understanding.reader import InputError
@@ -136,7 +137,8 @@ def _errors_logged(world: World) -> Iterator[list[str]]:
         if record.levelno < logging.ERROR:
             return True
         if not any(record.getMessage().startswith(f"The task {name} ") for name in world.stubbed):
-            errors.append(logging.Formatter().format(record))
+            error = record.exc_info and record.exc_info[1]
+            errors.append(record.getMessage() + (f"\n{explained(error)}" if error else ""))
         return False
 
     log.addFilter(catch)

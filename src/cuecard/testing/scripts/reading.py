@@ -40,6 +40,8 @@ def script_files(paths: list[Path]) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise ScriptError(path, 0, "There is no such file or folder.")
+        if path.suffix == ".py":
+            raise ScriptError(path, 0, f"This is not a script. Give a {SUFFIX} file, or a folder that has some.")
         if not path.is_dir():
             found.append(path)
         for file in sorted(path.rglob(f"*{SUFFIX}")) if path.is_dir() else ():
@@ -58,7 +60,7 @@ def read_scripts(path: Path) -> list[Script]:
         raise ScriptError(path, line, _NOT_TEXT) from None
     if "\0" in text:
         raise ScriptError(path, text.count("\n", 0, text.index("\0")) + 1, _NOT_TEXT)
-    return parse_scripts(text, path)
+    return parse_scripts(text, path) if text else []  # `cuecard check` leaves an empty file when it finds nothing.
 
 
 def parse_scripts(text: str, path: Path | None = None) -> list[Script]:

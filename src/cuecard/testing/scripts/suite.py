@@ -9,6 +9,7 @@ from cuecard.graph.errors import GraphError
 from cuecard.graph.graph import Graph
 from cuecard.models.minilm import default_encoder
 from cuecard.testing.coverage import Coverage
+from cuecard.testing.tracebacks import explained
 
 from .playing import Result, play
 from .script import Script, ScriptError
@@ -31,6 +32,8 @@ class Suite:
             coverage = self.coverage[graph] = self.coverage.get(graph) or Coverage(graph)
         except GraphError as error:
             raise ScriptError(script.path, script.line, str(error)) from None
+        except Exception as error:
+            raise ScriptError(script.path, script.line, f"Its agent does not load.\n{explained(error)}") from None
         encoder = self._encoder if graph.plan.intents or graph.answers else None
         return play(script, coverage.graph, record=self._record, encoder=encoder)
 
