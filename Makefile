@@ -16,6 +16,8 @@ test: .venv/.installed-dev
 bench-%: .venv/.installed
 	$(BIN)/python benchmarks/$*.py
 
+bench-studio: .venv/.installed-dev
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
