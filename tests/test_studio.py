@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import sys
 import textwrap
 import types
@@ -214,8 +215,10 @@ def test_reading_along_takes_nothing_from_the_caller(studio, page):
 def test_settling_an_unknown_outcome(studio, page, calendar):
     calendar.write_error = ConnectionError("lost")
     api = studio(practice(calendar, idempotent=False))
-    id = api.start(TO_READ_BACK, "yes")
-    page.goto(f"{api.url}/studio/#pending")
+    page.goto(api.url)
+    talk(page, TO_READ_BACK, "yes")
+    id = page.url.rpartition("=")[2]
+    page.get_by_role("link", name="Pending 1").click()
     expect(part(page, "reserve")).to_contain_text(calendar.attempts[0])
     press(page, "It did not happen")
     expect(page.get_by_text("Nothing needs a person")).to_be_visible()
@@ -375,6 +378,13 @@ def test_the_microphone_needs_the_voice_extra(studio, page, monkeypatch):
     expect(microphone).to_have_attribute("aria-pressed", "true")
     microphone.click()
     assert eventually(lambda: page.evaluate("window.call === null"))
+
+
+def test_help_does_not_load_the_server():
+    command = [sys.executable, "-X", "importtime", "-m", "cuecard", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert "studio" in result.stdout and "cuecard.cli.studio" in result.stderr
+    assert not re.search(r"fastapi|watchfiles|cuecard\.studio", result.stderr)
 
 
 SHOP = """

@@ -11,6 +11,7 @@ from pydantic import BaseModel, JsonValue
 from cuecard.channels.server.schemas import Id
 from cuecard.channels.server.site import Site
 from cuecard.channels.server.talking import Number
+from cuecard.engine import jobs
 from cuecard.runtime.conversation import checked_id
 from cuecard.testing.drawing import svg
 from cuecard.testing.scripts import script_of
@@ -71,6 +72,7 @@ def router(studio: "Studio", site: Site, *, voice: bool) -> APIRouter:
             "turns": turns.turns(history, studio.notebook.read(machine)),
             "suggestions": machine.scene().suggestions if fits else [],
             "private": state.question is not None and state.question.field in agent.graph.plan.sensitive,
+            "pending": len(jobs.waits(state)) + len(state.doubts),
             "ended": state.ended,
             "transfer": state.transfer,
             "caller": state.caller,

@@ -23,7 +23,7 @@ async function route() {
   }
   [talk.element.hidden, other.hidden] = [Boolean(view), !view];
   fill(other);
-  countPending();
+  if (view !== pending) countPending();
   if (!view) return talk.open(query.id);
   const content = await view(query).catch((error) => empty("This could not be loaded", error.message));
   if (hash === location.hash) fill(other, content);

@@ -17,6 +17,7 @@ export class Talk {
   #selected = null; // the index of a turn, or null to follow the latest
   #line = null; // null while a conversation is only being read
   #switcher = segments("Pane", PANES, "chat", (pane) => (this.element.dataset.pane = pane));
+  #pending = 0; // what this conversation needs of a person
   #reading = Promise.resolve();
   #memory = kept("cuecard talk"); // the last id and caller, and tokens of the conversations that this tab holds
 
@@ -102,7 +103,7 @@ export class Talk {
     this.#chat.reset(id, Boolean(token));
     await this.#refresh();
     if (!token || id !== this.id || this.#line) return;
-    const reply = () => this.#refresh().then(countPending);
+    const reply = () => this.#refresh();
     // A server that was started again with no key knows the conversation, but not its token.
     const gone = () => this.#start({ id }).catch(() => this.#start({}));
     this.#line = new Line({ base, id, token, after: this.#turns.at(-1).last }, { reply, gone, connected() {} });
@@ -131,6 +132,8 @@ export class Talk {
       const from = Math.max(turns.length - 1, 0);
       turns.splice(from, 1, ...view.turns);
       this.#chat.update(from, view, this.#selected === null);
+      if (view.pending !== this.#pending) countPending(); // not at every turn, since it searches the whole store
+      this.#pending = view.pending;
       if ((this.#selected ?? from) >= from) this.#inspect();
     };
     return (this.#reading = this.#reading.then(read, read));
