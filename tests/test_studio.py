@@ -13,7 +13,7 @@ from fastapi import Response
 from playwright.sync_api import expect
 
 from cuecard import Ask, Call, Done, Form, Graph, Route
-from cuecard.examples import loan
+from cuecard.examples import loan, pizza
 from cuecard.kinds import Code
 from cuecard.studio import Studio, recorder
 from cuecard.testing.scripts import play, read_scripts
@@ -68,6 +68,16 @@ def test_a_booking_lights_its_path_and_explains_each_turn(studio, page, calendar
     assert [*calendar.bookings.values()] == [("Maria Lopez", "cleaning", at(7, 15))]
     assert "default-src 'none'" in policy and "unsafe" not in policy
     assert all(url.startswith(api.url) for url in asked)
+
+
+def test_the_way_back_round_a_loop_is_lit_when_it_is_taken(studio, page):
+    page.goto(studio(pizza.graph).url)
+    back = page.locator('.lit[data-from="more"][data-to="add"]')
+    talk(page, "a large pepperoni")
+    expect(back).to_have_count(0)
+    talk(page, "yes, a small ham")
+    expect(back).to_have_count(1)
+    expect(page.get_by_role("list", name="Path").get_by_role("listitem")).to_have_text(["add", "more"])
 
 
 def test_a_slow_result_arrives_unprompted(studio, page, calendar):

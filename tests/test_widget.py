@@ -23,9 +23,9 @@ def site():
 def embed(serve, site, page):
     """Serves an agent, and opens its widget on the site."""
 
-    def open_widget(graph=None, *, head="", **options):
+    def open_widget(graph=None, *, head="", attributes="", **options):
         api = serve(graph, **{"key": KEY, "origins": [site.origin], **options})
-        site.html = f'<!doctype html>{head}<script src="{api.url}/widget.js" async></script><h1>Our site</h1>'
+        site.html = f'<!doctype html>{head}<script src="{api.url}/widget.js" {attributes} async></script><h1>Site</h1>'
         site.headers = {"Content-Security-Policy": f"default-src {api.url} {api.url.replace('http', 'ws')} 'nonce-own'"}
         page.goto(site.origin)
         page.get_by_role("button", name="Chat with").click()
@@ -75,6 +75,13 @@ def test_html_stays_text_and_the_pages_styles_stay_out(embed, page):
         assert page.locator("#planted, img, i").count() == 0 and page.evaluate("window.ran") is None
         page.reload()
     expect(lines(page).first).to_have_css("font-size", "15px")
+
+
+def test_a_site_chooses_the_title_and_the_colours(embed, page):
+    theme = "cuecard-chat { --cuecard-accent: #008000; --cuecard-scheme: dark }"
+    embed(head=f'<style nonce="own">{theme}</style>', attributes='data-title="Front desk"')
+    expect(page.get_by_role("dialog", name="Front desk")).to_have_css("background-color", "rgb(26, 27, 33)")
+    expect(page.get_by_role("button", name="Send")).to_have_css("background-color", "rgb(0, 128, 0)")
 
 
 def test_a_turn_whose_reply_is_lost_is_sent_again_and_taken_once(embed, page, calendar):

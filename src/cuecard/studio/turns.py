@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import groupby, pairwise
 from typing import Any
 
 import msgspec
@@ -77,12 +78,13 @@ async def detail(conversation: Conversation, history: list[Moment], notes: Notes
     machine, numbers = conversation.machine, range(history[0].number, history[-1].number + 1)
     graph, state = machine.agent.graph, await conversation.checkpoint(numbers[-1])
     replies = [reply for reply in notes.replies if reply.number in numbers]
-    flow = state.flow or state.finished
+    flow, visits = state.flow or state.finished, [visit for one in state.flows for visit in one.visits]
     shown = {
         "changes": [change for moment in history for change in moment.changes],
         "state": _fields(graph, state),
-        "paths": [[visit.node for visit in one.visits] for one in state.flows],
-        "path": [visit.node for visit in flow.visits] if flow else [],
+        "visited": [visit.node for visit in visits],
+        "taken": [*((visit.node, visit.went) for visit in visits), *await _moves(conversation, history)],
+        "path": [node for node, _ in groupby(visit.node for visit in flow.visits)] if flow else [],
         "active": state.flow is not None and not state.ended,
         "recorded": bool(replies),
         "spans": [span for reply in replies for span in reply.spans],
@@ -92,6 +94,13 @@ async def detail(conversation: Conversation, history: list[Moment], notes: Notes
         "card": _card(conversation) if state.number == machine.state.number else None,
     }
     return dict(masked(msgspec.to_builtins(shown), secrets_in(graph, machine.state)))
+
+
+async def _moves(conversation: Conversation, history: list[Moment]) -> list[tuple[str, str]]:
+    """From node to node in this turn. A checkpoint forgets the way back round a loop."""
+    flow = (await conversation.checkpoint(first - 1)).flow if (first := history[0].number) else None
+    start = [flow.visit.node] if flow else []
+    return list(pairwise([*start, *(node for moment in history for node in moment.nodes)]))
 
 
 def _card(conversation: Conversation) -> str | None:

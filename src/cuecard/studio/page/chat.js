@@ -20,6 +20,7 @@ export class Chat {
     this.#composer = composer(on.say, this.#microphone.element);
     this.#composer.element.hidden = true;
     this.#turns.onkeydown = (event) => this.#step(event);
+    new ResizeObserver(() => this.#turns.classList.contains("stepping") || this.#scroll()).observe(this.#log);
     this.element = h("section.pane.chat", { "aria-label": "Chat" },
       h("header", {},
         h("div", {}, h("h2", {}, "Conversation"), this.#title),

@@ -13,7 +13,7 @@ const money = ({ amount, currency }) =>
 export function readable(value) {
   if (value === null || value === undefined) return "—";
   if (isTime(value)) return dates.format(wallClock(value));
-  if (Array.isArray(value)) return value.map(readable).join("; ") || "none";
+  if (Array.isArray(value)) return value.map(readable).join(typeof value[0] === "object" ? "\n" : ", ") || "none";
   if (typeof value !== "object") return String(value);
   const shape = Object.keys(value).sort().join();
   if (shape === "end,start" && isTime(value.start) && isTime(value.end)) return dates.formatRange(wallClock(value.start), wallClock(value.end));

@@ -9,7 +9,7 @@ export class GraphView {
   #viewport = new Viewport("The graph. The arrow keys move it, and plus and minus zoom.");
   #trail = h("ol.trail", { "aria-label": "Path" });
   #svg = null;
-  #turn = { paths: [], path: [] };
+  #turn = { visited: [], taken: [], path: [] };
 
   constructor() {
     const tools = h("div.zoom", {},
@@ -27,11 +27,11 @@ export class GraphView {
   }
 
   light(turn) {
-    const { paths, path, active } = (this.#turn = turn);
+    const { path, active } = (this.#turn = turn);
     fill(this.#trail, path.slice(-4).map((name) => h("li", {}, name)));
     if (!this.#svg) return;
-    const visited = new Set(paths.flat());
-    const taken = new Set(paths.flatMap((names) => names.slice(1).map((name, at) => `${names[at]}\n${name}`)));
+    const visited = new Set(turn.visited);
+    const taken = new Set(turn.taken.map((ends) => ends.join("\n")));
     for (const edge of this.#svg.querySelectorAll("[data-from]")) {
       edge.classList.toggle("lit", taken.has(`${edge.dataset.from}\n${edge.dataset.to}`));
     }

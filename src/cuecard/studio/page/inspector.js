@@ -11,6 +11,8 @@ const READERS = {
   model: "Read by the fast model",
 };
 
+const MOST_EMPTY = 8; // fields, beyond which they are only counted
+
 export class Inspector {
   #title = h("h2", {}, "Turn");
   #body = h("div.body", { tabindex: 0, role: "group", "aria-label": "Detail" });
@@ -40,7 +42,7 @@ export class Inspector {
       part("Jobs", detail.jobs.map(job)),
       part("Latency", waterfall(detail)),
       part("Model", detail.calls.map((call) => this.#call(call))),
-      part("State", detail.state.length && pairs(detail.state.map(({ name, value, asked }) => [name, asked && value === null ? tag("being asked", "lit") : shown(value)]))),
+      part("State", detail.state.length && state(detail.state)),
       detail.card && h("section", {}, this.#fold("The card a model would see next", detail.card)),
       !detail.recorded && turn.heard !== null && h("section", {}, h("p.faint", {}, "Timings, jobs and model calls are kept only for recent turns that this studio served.")),
     );
@@ -80,3 +82,12 @@ const job = ({ task, arguments: given, commit, status }) =>
     h("p", {}, h("code", {}, task), commit && tag("commit"), tag(status === "started" ? "running" : status)),
     pairs(Object.entries(given).map(([name, value]) => [name, shown(value)])),
   );
+
+function state(fields) {
+  const empty = fields.filter(({ value, asked }) => value === null && !asked);
+  const listed = empty.length > MOST_EMPTY ? fields.filter((field) => !empty.includes(field)) : fields;
+  return [
+    pairs(listed.map(({ name, value, asked }) => [name, asked && value === null ? tag("being asked", "lit") : shown(value)])),
+    listed !== fields && h("p.faint", {}, `${empty.length} other fields are empty.`),
+  ];
+}
