@@ -199,6 +199,8 @@ def test_stepping_back_and_forking_writes_only_if_allowed(studio, page, calendar
     press(page, "Fork")
     expect(last_said(page)).to_contain_text("Friday January 8 at 10:00 AM")
     expect(page.locator(".earlier .caller")).to_have_text([TO_READ_BACK])
+    saved = api.http.get("/studio/api/test", params={"id": page.url.rpartition("=")[2], "name": "a fork"}).json()
+    assert "# A fork changed when here." in saved["script"]
     press(page, "Yes")
     expect(part(page, "Jobs")).to_contain_text("done" if writes else "unavailable")
     assert [when for *_, when in calendar.bookings.values()] == [at(5, 15), at(8, 10)][: 1 + writes]
@@ -235,9 +237,19 @@ def test_settling_an_unknown_outcome(studio, page, calendar):
     assert api.http.get(f"/conversations/{id}/history").json()[-1]["event"] == "settled"
 
 
-def test_a_saved_test_passes(studio, page, tmp_path):
+@pytest.mark.parametrize("forks", [0, 2])
+def test_a_saved_test_passes(studio, page, tmp_path, forks):
     page.goto(studio().url)
-    talk(page, TO_READ_BACK, "yes")
+    talk(page, TO_READ_BACK)
+    for _ in range(forks):
+        talk(page, "no")
+        press(page, "Previous turn")
+        expect(page.locator(".words")).not_to_have_text("no")
+        press(page, "Fork here")
+        page.get_by_label("Allow real writes").check()
+        press(page, "Fork")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+    talk(page, "yes")
     press(page, "Save as a test")
     page.get_by_label("Name").fill("books a cleaning")
     with page.expect_download() as saving:
@@ -247,7 +259,7 @@ def test_a_saved_test_passes(studio, page, tmp_path):
     assert (path.name, script.name) == ("books_a_cleaning.cuecard", "books a cleaning")
     with ThreadPoolExecutor() as elsewhere:  # Playwright has this thread's event loop.
         assert elsewhere.submit(play, script, practice(Calendar())).result().passed
-    assert "You're booked." in path.read_text()
+    assert "You're booked." in path.read_text() and "caller: no" not in path.read_text()
 
 
 def test_insights_lead_to_the_conversations_behind_them(studio, page):

@@ -96,7 +96,9 @@ def router(studio: "Studio", site: Site, *, voice: bool) -> APIRouter:
 
     @routes.get("/test")
     async def test(id: Id, name: Annotated[str, Query(pattern=r"^[^\x00-\x1f]{1,200}$")]) -> Any:
-        return {"script": str(await script_of(agent, id, graph=studio.source, name=name)), "suffix": SUFFIX}
+        origins = await turns.origins(agent.conversation(id))
+        script = await script_of(agent, id, graph=studio.source, name=name, origins=origins)
+        return {"script": str(script), "suffix": SUFFIX}
 
     @routes.get("/openings")
     async def openings(id: Annotated[list[Id], Query(max_length=100)]) -> Any:

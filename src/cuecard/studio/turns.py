@@ -13,7 +13,6 @@ from cuecard.engine.turn import HIDDEN
 from cuecard.graph.graph import Graph
 from cuecard.runtime.agent import Agent
 from cuecard.runtime.conversation import Conversation
-from cuecard.runtime.errors import UnknownConversation
 from cuecard.runtime.reply import Moment
 
 from .recorder import Notes
@@ -58,19 +57,23 @@ def _said(moments: list[Moment], spoken: dict[int, str]) -> list[str]:
     return [text for text in (*said, *unrecorded) if text]
 
 
-async def before_fork(conversation: Conversation) -> list[dict[str, Any]]:
-    """The turns that a fork shares with its originals, as far as those are still stored."""
-    earlier: list[dict[str, Any]] = []
+async def origins(conversation: Conversation) -> list[tuple[str, int]]:
+    """What a fork came from, oldest first and as far as it is still stored: each id, and the checkpoint forked at."""
+    found: list[tuple[str, int]] = []
     machine, id = conversation.machine, conversation.id
+    await machine.load()
     for origin in reversed(machine.state.forked_from):
-        if not (at := re.match(r"fork-(\d+)-", id)):
+        if not ((at := re.match(r"fork-(\d+)-", id)) and await machine.agent.store.head(origin)):
             break
-        try:
-            earlier[:0] = turns(await machine.agent.conversation(origin).history(0, int(at[1])), Notes())
-        except UnknownConversation:
-            break
-        id = origin
-    return earlier
+        found.insert(0, (id := origin, int(at[1])))
+    return found
+
+
+async def before_fork(conversation: Conversation) -> list[dict[str, Any]]:
+    """The turns that a fork shares with its originals."""
+    agent = conversation.machine.agent
+    histories = [await agent.conversation(id).history(0, at) for id, at in await origins(conversation)]
+    return [turn for history in histories for turn in turns(history, Notes())]
 
 
 async def detail(conversation: Conversation, history: list[Moment], notes: Notes) -> dict[str, Any]:

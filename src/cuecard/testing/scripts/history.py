@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
+import msgspec
+
 from cuecard.engine import jobs
 from cuecard.engine.checkpoint import Checkpoint
 from cuecard.engine.checkpoint import Step as Remembered
@@ -82,18 +84,30 @@ def _acts(moment: Moment) -> Iterator[Step]:
         yield Comment("These words were sensitive, so they were not stored. Write some in their place.")
     if moment.reader == "model":
         yield Comment("A model read these words. Add a `model:` line, and run `cuecard test --record`.")
+    if moment.event == "forked" and moment.number == 0:
+        yield Comment("This is a fork. Put the conversation that led up to it here.")
+    for change in (change for change in moment.changes if change.why == "fork"):
+        yield Comment(f"A fork changed {change.field} here. Add a `caller:` line that does the same.")
     if moment.heard is not None:
         yield Caller(moment.heard)
     if moment.event in ("hungup", "silence"):
         yield HangUp() if moment.event == "hungup" else Silence()
 
 
-async def script_of(agent: Agent, id: str, *, graph: str | None = None, name: str = NAME) -> Script:
-    """A stored conversation, with its tasks' results as stubs and its values and commits as expectations."""
-    conversation = agent.conversation(id)
-    history = await conversation.history()
-    states = [await conversation.checkpoint(moment.number) for moment in history]
-    writes = {write.key: write for write in await agent.store.writes(conversation=id)}
+async def script_of(
+    agent: Agent, id: str, *, graph: str | None = None, name: str = NAME, origins: Sequence[tuple[str, int]] = ()
+) -> Script:
+    """A stored conversation, with its tasks' results as stubs and its values and commits as expectations.
+
+    A fork's history begins at the fork. `origins` gives what came before: each id, and the checkpoint forked at.
+    """
+    history, states, writes = list[Moment](), list[Checkpoint](), dict[str, Write]()
+    for part, last in (*origins, (id, None)):
+        conversation = agent.conversation(part)
+        for moment in await conversation.history(0, last):
+            states.append(await conversation.checkpoint(moment.number))
+            history.append(msgspec.structs.replace(moment, number=len(history)))
+        writes |= {write.key: write for write in await agent.store.writes(conversation=part)}
     more: defaultdict[int, list[Step]] = defaultdict(list)
     for number, step in chain(
         _outside(agent.graph, history, states, writes),
