@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import sys
 import time
 from contextlib import suppress
 from fractions import Fraction
@@ -123,11 +124,14 @@ class Caller:
                 await asyncio.sleep(0.005)
         return self.first_sound(after)
 
-    async def listen(self, quiet=TURN_OVER, **patience):
-        """Until the agent has spoken and stopped. Gives what the server holds that it said last."""
+    async def until_quiet(self, quiet=TURN_OVER, **patience):
         await self.until_spoken_to(**patience)
         while (left := self.sounds[-1] + quiet - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(left)
+
+    async def listen(self, **how):
+        """Until the agent has spoken and stopped. Gives what the server holds that it said last."""
+        await self.until_quiet(**how)
         return (await self.get("/transcript"))[-1]["said"]
 
     async def say(self, *parts):
@@ -238,6 +242,14 @@ class Peer(Caller):
 
     async def hang_up(self):
         await self.peer.close()
+
+
+# `cuecard`, with WebRTC kept to loopback.
+ON_LOOPBACK = [
+    sys.executable,
+    "-c",
+    "import aioice, cuecard.cli; aioice.ice.get_host_addresses = lambda **_: ['127.0.0.1']; cuecard.cli.main()",
+]
 
 
 def only_loopback(use_ipv4, use_ipv6):

@@ -87,8 +87,8 @@ class Served(Client):
 class Process(Client):
     """`cuecard serve`, `cuecard worker` or the like."""
 
-    def __init__(self, *arguments, env=None):
-        self._command, self._env = [*COMMAND, *map(str, arguments)], os.environ | (env or {})
+    def __init__(self, *arguments, env=None, command=COMMAND):
+        self._command, self._env = [*command, *map(str, arguments)], os.environ | (env or {})
         self.launch()
 
     def launch(self):

@@ -13,6 +13,7 @@ from .model import ModelError
 
 RATE = 16_000
 SIZES = ("tiny", "base")
+FRAME, MARGIN = RATE // 50, RATE // 8  # in samples
 START, END = 1, 2
 TOKENS_A_SECOND = 10  # at most; past that the model is repeating itself
 # Added to the scores of tokens that begin a hint, and that go on with one.
@@ -38,7 +39,8 @@ class Moonshine:
         self._trie = lru_cache(maxsize=256)(self._build_trie)
 
     def transcribe(self, samples: NDArray[np.float32], hints: Sequence[str] = ()) -> str:
-        """`samples` are at 16 kHz, and at least a tenth of a second."""
+        """`samples` are at 16 kHz."""
+        samples = _framed(samples)
         heard = self._encoder.run(None, {"input_values": samples[None]})[0]
         root, tokens = self._trie(tuple(hints)), [START]
         past: dict[str, Any] = dict(self._empty)
@@ -64,3 +66,11 @@ class Moonshine:
             for token in self._tokenizer.encode(form).ids:
                 branch = branch if token == START else branch.setdefault(token, {})
         return root
+
+
+def _framed(samples: NDArray[np.float32]) -> NDArray[np.float32]:
+    """With a little quiet on either side. Given much, the model hears nothing at all."""
+    samples = np.pad(samples, MARGIN)
+    level = np.sqrt(np.square(samples[: len(samples) // FRAME * FRAME]).reshape(-1, FRAME).mean(axis=1))
+    loud = np.flatnonzero(level >= level.max() / 30) * FRAME
+    return samples[max(loud[0] - MARGIN, 0) : loud[-1] + FRAME + MARGIN]

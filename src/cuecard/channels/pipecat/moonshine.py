@@ -102,7 +102,7 @@ class MoonshineSTTService(STTService):
 
     async def _transcript(self) -> f.TranscriptionFrame:
         heard = soxr.resample(np.frombuffer(bytes(self._turn), np.int16), self.sample_rate, RATE) / 32768
-        samples, hints = np.pad(heard, (0, RATE // 10)).astype(np.float32), self._settings.hints
+        samples, hints = heard.astype(np.float32), self._settings.hints
         assert not isinstance(hints, NotGiven)
         text = await asyncio.to_thread(self._model.transcribe, samples, hints)
         frame = f.TranscriptionFrame(text, self._user_id, time_now_iso8601(), finalized=True)

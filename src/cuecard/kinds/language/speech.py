@@ -29,6 +29,8 @@ _PAUSE = re.compile(r"[,.;!?\n]| - ")
 _POINTING = re.compile(
     r"(?:^| )(?:this|that|the|which|no|another|other|any|each|last|\d+[a-z]+|(?:the|a) (?!for|at|is|to)\w+)$"
 )
+_SOUNDS_LIKE = {"won": "1", "to": "2", "too": "2", "for": "4", "ate": "8"}
+_LEADS = frozenset({"at", "it", "about", "around", "after", "before", "by", "say"})  # and not "looking for a clock"
 _NUMBER_WORD = re.compile(r"zero|one|two|thre|thir|fou?r|fi[vf]|six|seven|eigh|nin|ten|eleven|twe|first|second|hundred")
 
 
@@ -164,7 +166,18 @@ def _tokens(text: str) -> list[Token]:
         pause = start - last > 0 and text[last:start] != " " and _PAUSE.search(text, last, start) is not None
         tokens.append(Token(word, figure, start, found.end(), pause))
         last = found.end()
+        if word.endswith("clock"):
+            _mend_hour(tokens)
     return tokens
+
+
+def _mend_hour(tokens: list[Token]) -> None:
+    """Recognisers write "two o'clock" as "to o'clock", and even as "to a clock"."""
+    *_, lead, hour, a, clock = ["", "", "", *(token.word for token in tokens[-4:])]
+    if (a, clock) == ("a", "clock") and (_NUMBER_WORD.match(hour) or (hour in _SOUNDS_LIKE and lead in _LEADS)):
+        tokens[-2:] = [Token("oclock", "oclock", tokens[-2].start, tokens[-1].end, False)]
+    if tokens[-1].word == "oclock" and len(tokens) > 1:
+        tokens[-2].figure = _SOUNDS_LIKE.get(tokens[-2].word, tokens[-2].figure)
 
 
 def _with_numbers(tokens: list[Token]) -> list[Token]:

@@ -33,12 +33,13 @@ function setCall(next, text) {
 async function dial() {
   log.replaceChildren();
   const caller = new URLSearchParams(location.search).get("caller")?.replace(/^ /, "+");
-  const { id, token, number } = await request("POST", "", null, { caller });
+  const { id, token, message } = await request("POST", "", null, { caller });
+  show([{ said: message }]);
   const events = new EventSource(`${base}/conversations/${id}/events?token=${token}`);
   let transfer = null;
   events.onmessage = async ({ data }) => {
     ({ transfer } = JSON.parse(data));
-    show(await request("GET", `/${id}/transcript?first=${number + 1}`, token));
+    show(await request("GET", `/${id}/transcript`, token));
   };
   function onEnd() {
     events.close();
