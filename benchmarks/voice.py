@@ -64,7 +64,7 @@ async def pause_and_barge_in(api, voice, counts, stops):
             await caller.speak(*[part for words in answer.split("|") for part in (PAUSE, words)][1:])
             await asyncio.sleep(await caller.until_spoken_to() + 0.3 - time.monotonic())
             now, heard = await caller.get(), (await caller.heard_by_agent())[len(so_far) :]
-            cut = caller.first_sound(caller.began) < caller.finished
+            cut = bool(caller.first_sound(caller.began) < caller.finished)
             wrong = [
                 name
                 for name, value in now["state"].items()

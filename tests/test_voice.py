@@ -166,6 +166,14 @@ async def test_an_answer_with_pauses_in_it_is_waited_for(voice):
         assert len(await caller.heard_by_agent()) == 1
 
 
+async def test_a_complete_answer_that_goes_on_is_replaced(voice):
+    async with Phone(voice(), "I need a cleaning") as caller:
+        await caller.listen()
+        assert "Friday, January 8 at 3 PM" in await caller.say("Friday.", 0.6, "at three.")
+        assert len(await caller.heard_by_agent()) == 3
+        assert len([one for one in await caller.get("/transcript") if one["heard"]]) == 2
+
+
 async def test_hanging_up_ends_the_conversation_and_a_broken_socket_does_not(voice):
     async with Phone(voice(), "I need a cleaning") as caller:
         await caller.until_spoken_to()

@@ -48,7 +48,6 @@ def test_a_whole_call_with_the_voice_command(tmp_path):
         assert page.evaluate(ENERGY_HEARD) > 0.01
         expect(page.get_by_role("status")).to_have_text("The call has ended.", timeout=PATIENCE)
         said = page.locator(".agent").all_text_contents()
-        page.screenshot(path="/tmp/voice.png")
     assert said[0] == "Elm Street Dental, how can I help?"
     assert said[1].startswith("A cleaning for Maria Lopez, Tuesday, January 5 at 3 PM")
     assert said[-1].endswith("Goodbye!")

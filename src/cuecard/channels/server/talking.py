@@ -9,7 +9,7 @@ import msgspec
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from cuecard.runtime.reply import Reply
+from cuecard.runtime.reply import Moment, Reply
 
 from . import schemas
 from .access import refusal
@@ -58,9 +58,8 @@ def router(site: Site) -> APIRouter:
         """What has been said by both sides, up to 1,000 checkpoints from `first`."""
         conversation = (await site.enter(request, id)).conversation
         moments = await conversation.history(first, min(first + 999, conversation.machine.journal.delivered))
-        return [
-            schemas.Exchange(number=m.number, heard=m.heard, said=m.message) for m in moments if m.heard or m.message
-        ]
+        standing = [one for one in _not_taken_back(moments) if one.heard or one.message]
+        return [schemas.Exchange(number=one.number, heard=one.heard, said=one.message) for one in standing]
 
     @routes.post("/{id}/hang-up", status_code=204)
     async def hang_up(request: Request, id: str) -> None:
@@ -92,6 +91,17 @@ def router(site: Site) -> APIRouter:
             await _converse(site, visit, socket, replies)
 
     return routes
+
+
+def _not_taken_back(moments: list[Moment]) -> list[Moment]:
+    """A spoken turn is replaced if the caller goes on."""
+    standing: list[Moment] = []
+    for moment in moments:
+        if moment.event != "retracted":
+            standing.append(moment)
+        while moment.event == "retracted" and standing and standing.pop().event != "heard":
+            pass
+    return standing
 
 
 async def _turn(site: Site, visit: Visit, turn: schemas.Turn) -> Reply:

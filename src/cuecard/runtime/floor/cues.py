@@ -21,8 +21,8 @@ _YES_OR_NO = frozenset("yes yeah yep no nope ok okay".split())
 _DANGLING = frozenset(
     """
     a an and about around at because before after between but by called dot dr except for from half if im in is its
-    like maybe my need next of on or past quarter so the thee this to uh um er unless until want with double triple actually
-    make nineteen twenty forty fifty sixty seventy eighty ninety hundred
+    like maybe my need next of on or past quarter so the thee this to uh um er unless until want with
+    double triple actually make nineteen twenty forty fifty sixty seventy eighty ninety hundred
     """.split()
 )
 _CLOSING = frozenset(
