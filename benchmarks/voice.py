@@ -60,29 +60,19 @@ async def pause_and_barge_in(api, voice, counts, stops):
         meant = (await asyncio.to_thread(api.http.get, f"/conversations/{typed}")).json()
         async with Phone(api, *so_far, voice=voice) as caller:
             await caller.until_quiet()
-            before = await caller.get()
             await caller.speak(*[part for words in answer.split("|") for part in (PAUSE, words)][1:])
             await asyncio.sleep(await caller.until_spoken_to() + 0.3 - time.monotonic())
             now, heard = await caller.get(), (await caller.heard_by_agent())[len(so_far) :]
+            wrong = (now["state"], now["node"]) != (meant["state"], meant["node"])
             cut = bool(caller.first_sound(caller.began) < caller.finished)
-            wrong = [
-                name
-                for name, value in now["state"].items()
-                if value not in (meant["state"].get(name), before["state"].get(name))
-            ]
-            # The same words, typed as one turn, show whether the recogniser or the pause is to blame.
-            again = await asyncio.to_thread(api.start, *so_far, heard[-1], caller=CALLER)
-            as_heard = (await asyncio.to_thread(api.http.get, f"/conversations/{again}")).json()
-            misapplied = (now["state"], now["node"]) != (as_heard["state"], as_heard["node"]) or (cut and bool(wrong))
-            misheard = not misapplied and (now["state"], now["node"]) != (meant["state"], meant["node"])
-            counts.update(answers=1, cut=cut, misapplied=misapplied, misheard=misheard)
-            if VERBOSE:
-                print(f"{voice:<6}{'cut ' * cut}{'misapplied ' * misapplied}{'misheard ' * misheard}{answer} / {heard}")
-            clears = caller.clears
+            faults = {"cut": cut, "misapplied": wrong and len(heard) > 1, "misheard": wrong and len(heard) == 1}
+            counts.update(faults, answers=1)
             await caller.speak(BARGES)
-            if caller.clears > clears:
-                last = max(at for at in caller.sounds if at < caller.finished)
-                stops.append(1000 * max(last + 0.01 - caller.began, 0))
+            if any(caller.began - 0.2 < at < caller.finished for at in caller.sounds):
+                stopped = next((at for at in caller.clears if at > caller.began), caller.finished)
+                stops.append(1000 * (stopped - caller.began))
+            if VERBOSE:
+                print(f"{voice:<6}{stops[-1]:4.0f}", *filter(faults.get, faults), answer, heard)
 
 
 def row(label, values):

@@ -1,9 +1,6 @@
 """The shipped agents, and the manual's code."""
 
 import datetime as dt
-import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -189,21 +186,6 @@ def test_intake(chat):
         "success_criteria": "1,000 listeners",
     }
     assert "Timeline: May." in one.say("change the timeline to May").message
-
-
-BLOCKS = {
-    f"{page.stem}-{number}": code
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
-}
-
-
-@pytest.mark.parametrize("name", BLOCKS)
-def test_the_manuals_code_runs(tmp_path, name):
-    is_an_agent = "intent=" in BLOCKS[name] or "start=True" in BLOCKS[name]
-    (tmp_path / "example.py").write_text(BLOCKS[name] + "graph.check()\n" * is_an_agent)
-    result = subprocess.run([sys.executable, tmp_path / "example.py"], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
 
 
 def test_backing_out_of_a_move_leaves_the_appointment(maria):

@@ -250,6 +250,23 @@ async def test_an_unfinished_answer_is_given_longer(virtual_agent, dial, words, 
     assert bool(await line.prompt(words)) != waits
 
 
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [
+        ("How about next?", "How about next? Wednesday at nine."),
+        ("How about Nick?", "How about next Wednesday at nine?"),
+        ("Wednesday it.", "Wednesday the, 13th at nine."),
+    ],
+)
+async def test_a_second_transcript_of_the_same_audio_replaces_the_first(dial, first, again):
+    line = await dial(ends_turns=True)
+    await line.say("I need a cleaning")
+    assert await line.prompt(first) == ""
+    line.floor.words(again, revises=first)
+    assert "January 13 at 9 AM" in await line.listen()
+    assert line.reply.state["name"] is None
+
+
 MOVES = ["yes", "yeah", "no", "make it Friday", "where do I park?", "but", "bye", "sound", "cut", "1", "played", 0.3, 3]
 
 

@@ -73,7 +73,7 @@ async def test_the_read_back_goes_on_after_a_sound_that_is_no_answer(voice, cale
         await asyncio.sleep(1)
         await caller.speak(sound if isinstance(sound, str) else sound(caller.rate))
         await caller.listen(quiet=1.5)
-        assert caller.clears == 1
+        assert len(caller.clears) == 1
         assert caller.sounds[-1] - caller.finished > 3  # the rest of it
         assert (await caller.heard_by_agent(), calendar.attempts) == ([TO_READ_BACK], [])
         assert "You're booked" in await caller.say("Yes.")
@@ -89,7 +89,7 @@ async def test_p2_no_just_as_the_question_ends_is_the_answer(voice):
         assert await caller.listen() == "What would you like to change?"
 
 
-@pytest.mark.parametrize("pause", [0.2, 0.6], ids=["p3_an_early_transcript", "p4_a_long_pause"])
+@pytest.mark.parametrize("pause", [0.2, 0.7], ids=["p3_an_early_transcript", "p4_a_long_pause"])
 async def test_a_yes_that_goes_on_is_one_turn_and_no_consent(voice, calendar, pause):
     async with Phone(voice(), TO_READ_BACK) as caller:
         await caller.listen()
@@ -117,7 +117,7 @@ async def test_p7_silence_is_asked_about_twice_and_then_the_call_closes(voice):
         await asyncio.wait_for(caller.over.wait(), 60)
         said = [one["said"] for one in await caller.get("/transcript")]
     assert [one.split()[0] for one in said] == ["Elm", "Are", "I", "I'll"]
-    assert caller.clears == 0  # The time never ran while the agent spoke.
+    assert caller.clears == []  # The time never ran while the agent spoke.
 
 
 async def test_p8_digits_are_typed_slowly_with_muttering(voice):

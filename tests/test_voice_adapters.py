@@ -120,7 +120,7 @@ async def test_a_livekit_call_with_a_murmur_a_correction_and_a_goodbye(agent, ca
             await asyncio.sleep(await caller.until_spoken_to() + 1 - time.monotonic())
             await caller.speak("Yes that's fine.")
             await caller.until_quiet(quiet=2.5)
-            assert (caller.clears, calendar.attempts) == (1, [])
+            assert (len(caller.clears), calendar.attempts) == (1, [])
             for line in ("Make it Friday.", "Yes."):
                 await caller.speak(line)
                 await caller.until_quiet(quiet=1.5)

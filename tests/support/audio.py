@@ -70,7 +70,7 @@ class Caller:
         self.api, self.voice, self._hiss = api, voice, LEVEL / 10 ** (noise / 20)
         self.sounds, self.audio = [], []  # when the agent was audible, and all that it played
         self.began = self.finished = time.monotonic()  # the caller's last words
-        self.over, self.clears = asyncio.Event(), 0
+        self.over, self.clears = asyncio.Event(), []
         self._mouth, self._random = np.zeros(0), np.random.default_rng(0)
         self._clock, self._played_until, self._tasks = 0, 0, []
 
@@ -99,7 +99,8 @@ class Caller:
         self.audio.append(samples)
 
     def stop_playing(self):
-        self._played_until, self.clears = time.monotonic(), self.clears + 1
+        self._played_until = time.monotonic()
+        self.clears.append(self._played_until)
         self.sounds = [at for at in self.sounds if at < self._played_until]
 
     async def speak(self, *parts):

@@ -13,6 +13,7 @@ from cuecard.kinds.when import WhenKind
 
 MOST = 100
 LONGEST = 50  # characters
+_DAYS = [*(day.title() for day in WEEKDAYS), "tomorrow", "next"]
 
 
 def all_hints(graph: Graph) -> list[str]:
@@ -28,7 +29,7 @@ def hints_now(scene: Scene) -> list[str]:
     offered = [] if scene.question.kind == "open" or scene.suggestions == ["Yes", "No"] else scene.suggestions
     words = [word for option in offered for word in ([option] if option.count(" ") < 3 else _names_in(option))]
     kinds = [field.kind for flow in scene.graph.plan.fields.values() for field in flow.values() if field.kind]
-    days = [day.title() for day in WEEKDAYS if any(isinstance(kind.element, DayKind | WhenKind) for kind in kinds)]
+    days = _DAYS if any(isinstance(kind.element, DayKind | WhenKind) for kind in kinds) else []
     return _within_limits([*words, *all_hints(scene.graph), *days])
 
 

@@ -22,9 +22,11 @@ _DANGLING = frozenset(
     """
     a an and about around at because before after between but by called dot dr except for from half if im in is its
     like maybe my need next of on or past quarter so the thee this to uh um er unless until want with
-    double triple actually make nineteen twenty forty fifty sixty seventy eighty ninety hundred
+    double triple make
     """.split()
 )
+_MAY_GO_ON = frozenset("actually nineteen twenty forty fifty sixty seventy eighty ninety hundred".split())
+_FALSE_STOP = re.compile(rf"\b({'|'.join(_DANGLING)})[,.?!…]+(?= )", re.IGNORECASE)
 _CLOSING = frozenset(
     "please thanks then instead again works good fine great ok okay yes yeah too people oclock".split()
 )
@@ -51,9 +53,8 @@ def objects(text: str) -> bool:
 def joined(first: str, second: str) -> str:
     """A recogniser ends each piece as if it were a sentence."""
     first = first.rstrip(" .…-")
-    if not (first and second):
-        return first or second
-    return f"{first}{',' * (first.lower() in _YES_OR_NO)} {second}"
+    whole = f"{first}{',' * (first.lower() in _YES_OR_NO)} {second}" if first and second else first or second
+    return _FALSE_STOP.sub(r"\1", whole)
 
 
 def is_unfinished(proposal: Proposal) -> bool:
@@ -62,10 +63,15 @@ def is_unfinished(proposal: Proposal) -> bool:
     sets = [one for command in commands for one in (command.values if isinstance(command, Start) else [command])]
     values = [one for one in sets if isinstance(one, Set)]
     free_text = {one.field.name for one in scene.listeners() if isinstance(one.field.kind, TextKind)}
+    # "It's for my son", when asked for a day
+    beside_the_point = scene.question.kind == "field" and all(
+        one.field != scene.question.field and not one.correction for one in values
+    )
     return (
         _trails_off(text, [one.quote for one in values], yes_or_no=scene.suggestions == ["Yes", "No"])
         or any(one.problem in QUESTIONS or one.field in free_text for one in values)
-        or any(Repair(name) in commands for name in ("unknown", "unsure"))
+        or (bool(values) and beside_the_point)
+        or any(Repair(name) in commands for name in ("unknown", "unsure", "question"))
         or commands in ([Repair("carry_on")], [Repair("hello")])
     )
 
@@ -77,7 +83,13 @@ def _trails_off(text: str, quotes: list[str], *, yes_or_no: bool) -> bool:
     quoted = {word for quote in quotes for word in _words(quote)}
     # A word that is cut short is often misheard: "Tuesday at" comes as "Tuesday it".
     stray = before in quoted and last not in quoted and last not in _CLOSING
-    return stray or last in _DANGLING or (before, last) == ("make", "it") or text.rstrip().endswith(("...", "…", "-"))
+    return (
+        stray
+        or last in _DANGLING
+        or last in _MAY_GO_ON
+        or (before, last) == ("make", "it")
+        or text.rstrip().endswith(("...", "…", "-"))
+    )
 
 
 def _words(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Timing:
     """All in seconds."""
 
-    consent: float = 0.7  # between the transcript of a yes and its commit, to catch "yes... but"
+    consent: float = 0.9  # between the transcript of a yes and its commit, to catch "yes... but"
     unfinished: float = 1  # after words that sound unfinished, where nothing else detects the end of a turn
     resume: float = 2  # after a sound with no words in it
     keypad: float = 5  # after a digit, if more may follow
