@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from .kind import Context, Kind, Mention, Reading, Sure
@@ -19,10 +20,13 @@ if TYPE_CHECKING:
 
 BEAM = 12
 MOST_DOUBT = 1.45
+MOST_GROUPS = 4
 SKIPPED_SYMBOL = 2.0  # more than MOST_DOUBT: a digit that was plainly said is never thrown away
 # What a recogniser writes for a character that sounds the same.
 _MISHEARD = {"0": "o", "o": "0", "8": "ah", "a": "8", "v": "5", "i": "1"}
 _NEVER_LETTERS = frozenset("is it my of to so no do we if me".split())
+_GROUP = re.compile(r"[\w-]{1,40}")
+_MIXED = re.compile(r"(?!\d+(?:am|pm|st|nd|rd|th|k)$)(?=.*\d)(?=.*[a-z])", re.IGNORECASE)
 _SOUNDING = {letter: word.title() for word, letter in reversed(NATO.items())}
 
 
@@ -47,11 +51,22 @@ class CodeKind(Kind):
 
         return regex.compile(self.pattern)
 
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        """What the field is called. The letters of an example are no name for it."""
+        codes = [example for example in self.about.examples if any(map(str.isdigit, example))]
+        return self.about.words - ({*Speech(" . ".join(codes)).stems} - {*Speech(self.about.label).stems})
+
     def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
-        named = next((i + 1 for i, word in enumerate(speech.stems) if word in self.about.words), None)
+        named = next((i + 1 for i, word in enumerate(speech.stems) if word in self._names), None)
+        typed = [*self._typed(speech, Sure.CERTAIN if named or context.asked else Sure.LIKELY)]
+        alone = [(one.start, one.end) for one in typed] == [(0, len(speech))] and not context.alternatives
+        if alone and not (context.parts and self._regex.fullmatch(context.parts + typed[0].data)):
+            yield from typed
+            return
         if not context.asked:
-            yield from self._typed(speech, named is not None)
-            if named is None:
+            yield from typed
+            if (named := _spelled_from(speech) if named is None else named) is None:
                 return
         opening = named if named is not None and named < len(speech) else 0
         opening += speech.at(opening) == "is" and opening > 0
@@ -76,6 +91,8 @@ class CodeKind(Kind):
             support[path.text] += math.exp(-3 * path.doubt)  # type: ignore[assignment]
         if best := max(whole, key=lambda path: support[path.text], default=None):
             yield Mention(best.start, best.end, best.text, Sure.CERTAIN if context.asked else Sure.LIKELY)
+        elif context.asked and typed:
+            yield from typed
         elif context.asked and (
             best := min((path for path in ranked if path.doubt < min(0.6 * len(path.text) - 0.15, 1.1)), default=None)
         ):
@@ -92,15 +109,26 @@ class CodeKind(Kind):
                     text=code, doubt=path.doubt + (0.35 + 0.05 * rank) * (rank > 0) + postcodes.unlikeliness(code)
                 )
 
-    def _typed(self, speech: Speech, named: bool) -> Iterator[Mention]:
-        """Unasked, a code must stand out: letters and digits run together."""
-        for found in re.finditer(r"\b(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Za-z])[\w-]{4,40}", speech.text):
-            inside = [i for i, token in enumerate(speech.tokens) if found.start() <= token.start < found.end()]
-            codes = [
-                code for code in (found[0].upper(), found[0].upper().replace("-", "")) if self._regex.fullmatch(code)
+    def _typed(self, speech: Speech, sure: Sure) -> Iterator[Mention]:
+        """Codes that stand out, with letters and digits run together, in as few groups as fit: "BD51 SMR"."""
+        groups, free = [*_GROUP.finditer(speech.text)], 0
+        for place in (place for place, group in enumerate(groups) if _MIXED.match(group[0])):
+            runs = [
+                groups[first : first + size]
+                for size in range(1, MOST_GROUPS + 1)
+                for first in range(place, max(place - size, free - 1), -1)
             ]
-            if inside and codes and not re.fullmatch(r"\d+(?:AM|PM|ST|ND|RD|TH|K)", codes[0]):
-                yield Mention(inside[0], inside[-1] + 1, codes[0], Sure.CERTAIN if named else Sure.LIKELY)
+            for run in runs:
+                start, end = run[0].start(), run[-1].end()
+                text = speech.text[start:end].upper()
+                ways = text, text.replace(" ", ""), re.sub("[ -]", "", text), text.replace(" ", "-")
+                code = next((way for way in ways if len(way) > 3 and self._regex.fullmatch(way)), None)
+                inside = [i for i, token in enumerate(speech.tokens) if start <= token.start < end] if code else []
+                # In "bd51 for Friday" the sentence has moved on.
+                if inside and not (len(run) > 1 and run[-1][0] in GLUE and speech.noun_at(inside[-1] + 1)):
+                    yield Mention(inside[0], inside[-1] + 1, code, sure)
+                    free = groups.index(run[-1]) + 1
+                    break
 
     def _paths(self, speech: Speech, opening: int, earlier: str) -> list[Path]:
         """Beam search through the ways to read each token, keeping only starts of the pattern."""
@@ -156,6 +184,15 @@ class CodeKind(Kind):
 
 def _is_character(speech: Speech, index: int) -> bool:
     return len(speech.at(index)) == 1 or speech.at(index).isdigit()
+
+
+def _spelled_from(speech: Speech) -> int | None:
+    """Where letters and digits begin to be said one by one."""
+    for is_run, group in groupby(range(len(speech)), partial(_is_character, speech)):
+        run = [*group]
+        if is_run and 1 < sum(speech.at(index).isalpha() for index in run) < len(run) > 3:
+            return run[0]
+    return None
 
 
 def _readings(speech: Speech, index: int) -> list[Symbol]:

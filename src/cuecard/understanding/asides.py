@@ -66,7 +66,8 @@ def _unexplained(heard: Situation, found: list[Found], answered: bool) -> list[S
     if heard.free_text:
         return [heard.whole]
     if heard.active:
-        valued = {index for one in found for span in one.spans for index in range(*span)}
+        meant = [one for one in found if not _only_mentioned(heard, one)]
+        valued = {index for one in meant for span in one.spans for index in range(*span)}
         # A statement that answers the question is about that, whatever else it mentions.
         answering = {
             one.spans[0].start
