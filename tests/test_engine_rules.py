@@ -10,7 +10,7 @@ from cuecard import END, Ask, Call, Done, Fact, Form, Graph, GraphError, Route
 from cuecard.examples import pizza
 from cuecard.kinds import Name
 
-from support.practice import MONDAY, PERSON, TO_READ_BACK, at, practice, window
+from support.practice import MONDAY, PERSON, TO_READ_BACK, at, practice, shipping, window
 from support.stored import checkpoints
 
 
@@ -177,8 +177,18 @@ def test_7_look_ups_expire_after_a_long_pause(chat, calendar):
     say = chat(practice(calendar), clock=lambda: now[0]).say
     say(TO_READ_BACK)
     now[0] += dt.timedelta(hours=2)
-    assert "Shall I book it?" in say("yes").message
+    message = say("yes").message
+    assert message.startswith("It's been a while") and message.endswith("Shall I book it?")
     assert (len(calendar.looked_up), calendar.attempts) == (2, [])
+    assert say("yes").message.startswith("You're booked.")
+
+
+def test_7_a_late_yes_counts_when_nothing_was_looked_up(chat):
+    now = [MONDAY]
+    say = chat(shipping(), clock=lambda: now[0]).say
+    say("small")
+    now[0] += dt.timedelta(hours=2)
+    assert say("yes").message == "It's on its way. Goodbye."
 
 
 @pytest.mark.parametrize(

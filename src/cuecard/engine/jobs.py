@@ -142,6 +142,7 @@ def expire(turn: Turn) -> None:
     state = turn.state
     if turn.now - state.at < LONG_PAUSE:
         return
+    turn.expired = True
     state.started = {key: one for key, one in state.started.items() if one.step.status == "running"}
     for flow in state.stack:
         for visit in (*flow.visits, *flow.undone.values()):

@@ -97,6 +97,9 @@ def step(graph: Graph, checkpoint: Checkpoint | None, event: Event) -> tuple[Che
             if event.afresh and graph.plan.start:
                 flows.push(turn, graph.plan.start.name)
     reached = advance(turn)
+    if turn.consent and turn.expired and reached and reached.kind in ("job", "consent"):
+        turn.consent = None  # It was a yes to what may no longer hold.
+        turn.tell("been_a_while")
     overlaps.say_again(turn, unheard)
     _speak(turn, event, reached)
     if isinstance(event, Retracted) or (isinstance(event, Reopened) and not event.unanswered):

@@ -25,6 +25,7 @@ class Turn:
     effects: list[Effect] = field(default_factory=list)
     heard: dict[tuple[int, str], Any] = field(default_factory=dict)  # by flow and field, the value before this step
     consent: str | None = None  # what the caller just said yes to
+    expired: bool = False  # it came after a long pause, so look-ups are made again
     aside: Question | None = None  # asked in place of the graph's question, for one turn
     greeting: Line | None = None
     bad_signal: str = ""  # why a signal's value was turned down

@@ -29,6 +29,7 @@ DEFAULTS: dict[str, str | Sequence[str]] = {
     "what_to_change": "What would you like to change?",
     "say_yes_or_no": "Please say yes, or tell me what to change.",
     "not_yet": "I haven't done it yet, because I want to be sure.",
+    "been_a_while": "It's been a while, so I need to check that again before I go ahead.",
     "offer_cancel": "Shall I drop this?",
     "go_back": "Shall we go back to where we were?",
     "next_request": "Now for your other request.",
