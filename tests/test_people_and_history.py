@@ -6,6 +6,7 @@ import json
 import sqlite3
 from pathlib import Path
 from typing import Literal
+from unittest.mock import Mock
 
 import pytest
 
@@ -55,6 +56,17 @@ async def test_another_processs_signal_reaches_a_connected_caller(virtual_agent,
     events = caller.events()
     await office.signal("manager", False)
     assert (await asyncio.wait_for(anext(events), 2)).message.startswith("Refused.")
+
+
+async def test_a_store_in_memory_is_not_polled_for_a_signal(virtual_agent, monkeypatch):
+    agent = virtual_agent(approvals())
+    conversation = agent.conversation()
+    await conversation.turn("40")
+    events = conversation.events()
+    await asyncio.sleep(1)
+    monkeypatch.setattr(agent.store, "head", head := Mock(wraps=agent.store.head))
+    assert (await anext(events)).message.startswith("No answer.")
+    assert head.call_count <= 1
 
 
 async def test_a_wait_times_out(virtual_agent):

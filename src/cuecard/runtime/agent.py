@@ -17,7 +17,7 @@ from cuecard.graph.graph import Graph
 from cuecard.kinds.phone import e164
 from cuecard.models import Model, OpenAI, model_named
 from cuecard.models.minilm import default_encoder
-from cuecard.stores import Store, Write, open_store
+from cuecard.stores import IN_MEMORY, Store, Write, open_store
 from cuecard.understanding.meaning import Encoder, Meanings
 
 from . import retention
@@ -78,6 +78,7 @@ class Agent:
             model = model_named(model)
             self._owned += [model] if isinstance(model, OpenAI) else []
         self.fast = FastModel(model, deadline, self.hooks) if model else None
+        self.alone = store in IN_MEMORY  # no other process can bring news
         if store is None or isinstance(store, str | os.PathLike):
             store = open_store(store)
             self._owned.append(store)

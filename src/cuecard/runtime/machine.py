@@ -210,7 +210,7 @@ class Machine:
         else:
             self._hold_at = None
         elsewhere = waits or (state.question and state.question.kind == "job" and not key)
-        polls = bool(self.followers and elsewhere) and min(delays, default=POLL + 1) > POLL
+        polls = bool(self.followers and elsewhere and not self.agent.alone) and min(delays, default=POLL + 1) > POLL
         if delays or polls:
             wake = self.refresh if polls else lambda: self._time_passed(state.number)
             self._timer = loop.call_later(

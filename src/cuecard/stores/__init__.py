@@ -7,6 +7,7 @@ from .sqlite import SQLiteStore
 from .store import Conflict, Entry, Errand, Head, Queue, Store, StoreError, Summary, Write
 
 __all__ = [
+    "IN_MEMORY",
     "Conflict",
     "Entry",
     "Errand",
@@ -19,6 +20,7 @@ __all__ = [
     "Write",
     "open_store",
 ]
+IN_MEMORY = ("memory", ":memory:", "memory://")
 
 
 def open_store(place: str | os.PathLike[str] | None) -> Store:
@@ -28,7 +30,7 @@ def open_store(place: str | os.PathLike[str] | None) -> Store:
 
         return SQLiteStore(user_data_path("cuecard") / "conversations.db")
     text = os.fspath(place).removeprefix("sqlite:///")
-    if text in ("memory", ":memory:", "memory://"):
+    if text in IN_MEMORY:
         return SQLiteStore(":memory:")
     if text.startswith(("postgresql://", "postgres://")):
         try:
