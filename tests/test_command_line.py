@@ -4,8 +4,11 @@ import json
 import os
 import pty
 import subprocess
+from pathlib import Path
 
 import pytest
+
+from cuecard.models.minilm import FILES
 
 from support.shell import COMMAND, cuecard, replies, said
 
@@ -99,6 +102,15 @@ def test_the_terminal_shows_state_card_and_timings():
     shown = cuecard("chat", "pizza", lines=lines).stdout
     assert all(part in shown for part in ("Which toppings?", 'size = "large"', "understand ", "Agent asked:", "[bold]"))
     assert "\x1b" not in shown
+
+
+@pytest.mark.parametrize(("files", "cause"), [((), "has no tokenizer.json"), (FILES, "is damaged")])
+def test_the_terminal_greets_and_then_says_what_is_wrong_with_the_encoder(files, cause, tmp_path):
+    for name in files:
+        (tmp_path / Path(name).name).write_text("junk")
+    result = cuecard("chat", "dentist", env={"CUECARD_ENCODER": str(tmp_path)})
+    assert "agent  " in result.stdout and result.returncode == 1
+    assert cause in result.stderr and len(result.stderr.splitlines()) == 1
 
 
 def test_in_a_real_terminal_a_result_arrives_unprompted(tmp_path):

@@ -31,6 +31,8 @@ class Terminal:
         )
         following = asyncio.create_task(self._follow(self._conversation.events()))
         await self._conversation.start(wait=not self._interactive)
+        await asyncio.sleep(0)  # lets the greeting print, to be read while the encoder loads
+        self._conversation.machine.agent.load_encoder()
         typing = asyncio.create_task(self._listen())
         done, pending = await asyncio.wait([following, typing], return_when=asyncio.FIRST_COMPLETED)
         for task in pending:
@@ -90,7 +92,6 @@ class Terminal:
             yield line.strip()
 
     async def _piped(self) -> AsyncIterator[str]:
-        await asyncio.sleep(0)
         for line in sys.stdin:
             self._print(Text.assemble(("you    ", "bold green"), line.strip()))
             yield line.strip()

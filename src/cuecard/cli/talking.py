@@ -1,5 +1,6 @@
 """Commands that put words to an agent."""
 
+import asyncio
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
@@ -18,7 +19,7 @@ from .options import agent_options, shown, with_agent
 def chat(options: Namespace) -> int | None:
     """Talk to an agent in the terminal, or as lines of JSON."""
     if not options.jsonl:
-        return _in_terminal(options)
+        return asyncio.run(_in_terminal(options))
     # A stray print in a task must not break the lines.
     with (
         redirect_stdout(sys.stderr),
@@ -28,11 +29,11 @@ def chat(options: Namespace) -> int | None:
     return None
 
 
-@with_agent
-async def _in_terminal(agent: Agent, options: Namespace) -> None:
+async def _in_terminal(options: Namespace) -> None:
     from cuecard.channels.terminal import Terminal
 
-    await Terminal(agent.conversation(options.id, caller=options.caller), agent.graph.name, options.show).run()
+    async with Agent(load_graph(options.agent), preload=False, **agent_options(options)) as agent:
+        await Terminal(agent.conversation(options.id, caller=options.caller), agent.graph.name, options.show).run()
 
 
 @with_agent

@@ -6,6 +6,7 @@ import os
 import secrets
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -51,7 +52,8 @@ class Agent:
     `store` is a file's path, a postgresql:// URL, "memory" or a Store, and by default a file in the user's data
     folder. `model` is the fast model, which gets `deadline` seconds a call, and `slow_model` carries out producers.
     A job gets `grace` seconds before its holding line. With `isolate_tasks=False`, tasks run on your own event loop.
-    On PostgreSQL, `worker=False` leaves all jobs to other processes.
+    On PostgreSQL, `worker=False` leaves all jobs to other processes. With `preload=False`, the encoder is loaded
+    by `load_encoder()` or the first turn.
     """
 
     def __init__(
@@ -68,11 +70,14 @@ class Agent:
         grace: float = 0.3,
         isolate_tasks: bool = True,
         worker: bool = True,
+        preload: bool = True,
     ) -> None:
         graph.check()
         self.graph, self.grace, self.closed = graph, grace, False
         self.hooks = [hooks] if isinstance(hooks, Hooks) else list(hooks)
-        self.meanings = meanings_for(graph, encoder)
+        self._encoder = encoder
+        if preload:
+            self.load_encoder()
         self._owned: list[Any] = []
         if isinstance(model, str):
             model = model_named(model)
@@ -89,6 +94,14 @@ class Agent:
         self.machines: WeakValueDictionary[str, Machine] = WeakValueDictionary()
         self.undecided: dict[Machine, Utterance] = {}  # whose prompts are out with the program's own model
         self._tasks: set[asyncio.Task[Any]] = set()
+
+    @cached_property
+    def meanings(self) -> Meanings | None:
+        return meanings_for(self.graph, self._encoder)
+
+    def load_encoder(self) -> None:
+        """Load it and encode the graph's examples, once. Raises EncoderError."""
+        _ = self.meanings
 
     def conversation(self, id: str | None = None, *, caller: str | None = None) -> Conversation:
         """A new conversation, or the stored one with this id. `caller` is the phone number of a new one."""
