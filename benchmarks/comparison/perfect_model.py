@@ -83,6 +83,7 @@ def cuecard_reading(line, card):
     values = [
         {"field": field, "quote": line.quotes[field], "plain": flow.spoken(field, value)}
         for field, value in line.values.items()
+        if f"\n- {field}: " in card
     ]
     return {"values": values, "intent": next(iter(intents), ""), "next": "", "suggestions": [], "reply": ""}
 

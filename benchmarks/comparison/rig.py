@@ -14,8 +14,10 @@ from .dialogues import Line
 from .endpoint import Endpoint
 from .flow import Calendar
 
+# An editable install has no bytecode until it has run, where pip compiles any other.
+UNSET = ("VIDEOSDK", "LIVEKIT", "PYTHONDONTWRITEBYTECODE")
 ENVIRONMENT = {
-    **{name: value for name, value in os.environ.items() if not name.startswith(("VIDEOSDK", "LIVEKIT"))},
+    **{name: value for name, value in os.environ.items() if not name.startswith(UNSET)},
     "LANGSMITH_TRACING": "false",
     "LANGCHAIN_TRACING_V2": "false",
     "OTEL_SDK_DISABLED": "true",

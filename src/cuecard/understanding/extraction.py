@@ -100,7 +100,7 @@ def _values(values: list[_Value], scene: Scene, understood: Understood, rejected
             outcome = "no such field is open"
         elif start is None:
             outcome = "the caller did not say that"
-        elif value.field in added or (value.field in parsed and not isinstance(listener.field.kind, TextKind)):
+        elif value.field in added or value.field in understood.known:
             outcome = "it is already known"
         elif not claimed.isdisjoint(span) or not (splitting or sheet.leftover(span.start, span.stop)):
             outcome = "those words are already accounted for"

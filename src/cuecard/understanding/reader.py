@@ -10,6 +10,7 @@ from cuecard.kinds import Speech
 from cuecard.kinds.choice import ChoiceKind
 from cuecard.kinds.language.lexicon import is_ordinary
 from cuecard.kinds.number import NumberKind
+from cuecard.kinds.text import TextKind
 
 from . import free_text, rounds, set_phrases
 from .asides import read_asides, still_values, wants_the_impossible
@@ -44,6 +45,12 @@ class Understood:
     listeners: list[Listener]
     candidates: list[Sense]  # what the encoder found nearest, if it was asked
     private: bool  # it may hold a sensitive value
+
+    @property
+    def known(self) -> set[str]:
+        """The fields that the parsers have read in these words. Free text is left for a model to divide."""
+        fields = {one.field.name for one in self.listeners if not isinstance(one.field.kind, TextKind)}
+        return fields.intersection(command.field for command in self.commands if isinstance(command, Set))
 
 
 def check_size(text: str, alternatives: Sequence[str] = ()) -> None:
