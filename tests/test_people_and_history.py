@@ -246,6 +246,16 @@ def test_a_checkpoint_that_cannot_be_read_harms_no_other(chat, calendar, tmp_pat
     assert chat(practice(calendar), store=tmp_path / "s.db", id="good").opening.next_field == "when"
 
 
+def test_a_damaged_moment_is_reported_and_harms_no_other(chat, calendar, tmp_path):
+    one = chat(practice(calendar), store=tmp_path / "s.db")
+    one.say("I need a cleaning", "where do I park?")
+    with sqlite3.connect(tmp_path / "s.db") as db:
+        db.execute("UPDATE history SET moment = substr(moment, 3) WHERE number = 1")
+    with pytest.raises(CheckpointError, match="damaged"):
+        one.history()
+    assert [moment.heard for moment in one.run(one.conversation.history(2))] == ["where do I park?"]
+
+
 async def test_a_locked_store_refuses_the_turn_and_runs_nothing(virtual_agent, calendar, tmp_path):
     conversation = virtual_agent(practice(calendar), store=tmp_path / "s.db").conversation()
     await conversation.turn(TO_READ_BACK)

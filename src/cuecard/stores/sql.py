@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from .packing import pack_checkpoint, pack_moment, unpack_checkpoint, unpack_moment
 from .store import Entry, Head, StoreError, Summary, Write
 
 VERSION = 2
@@ -24,7 +25,7 @@ def schema(*, blob: str, clustered: str) -> list[str]:
             busy BOOLEAN NOT NULL, private BOOLEAN NOT NULL, delivered INTEGER NOT NULL, checkpoint TEXT NOT NULL)""",
         "CREATE INDEX conversations_by_start ON conversations (agent, started, id)",
         f"""CREATE TABLE history (
-            conversation TEXT, number INTEGER, moment TEXT NOT NULL, checkpoint {blob},
+            conversation TEXT, number INTEGER, moment {blob} NOT NULL, checkpoint {blob},
             PRIMARY KEY (conversation, number)) {clustered}""",
         f"""CREATE TABLE IF NOT EXISTS requests (
             conversation TEXT, id TEXT, reply TEXT NOT NULL, PRIMARY KEY (conversation, id)) {clustered}""",
@@ -34,13 +35,6 @@ def schema(*, blob: str, clustered: str) -> list[str]:
         "ALTER TABLE writes ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0",
         "CREATE INDEX IF NOT EXISTS writes_by_status ON writes (status)",
     ]
-
-
-def packed(checkpoint: bytes, previous: bytes = b"") -> bytes:
-    """With the checkpoint before as zlib's dictionary, what did not change takes next to no room."""
-    window = min(max((len(checkpoint) + len(previous) + 262).bit_length(), 9), 15)  # A small one is quicker to set up.
-    packer = zlib.compressobj(2, zlib.DEFLATED, window, 4, zdict=previous)
-    return packer.compress(checkpoint) + packer.flush()
 
 
 class SQLStore(ABC):
@@ -62,8 +56,9 @@ class SQLStore(ABC):
         )
         if number == 0:
             head = (f"INSERT INTO conversations VALUES (?{', ?' * 12})", (*now, entry.delivered - 1, checkpoint))
-        difference = packed(entry.lasting, entry.previous if number % WHOLE_EVERY else b"")
-        statements = [head, ("INSERT INTO history VALUES (?, ?, ?, ?)", (id, number, entry.moment, difference))]
+        difference = pack_checkpoint(entry.lasting, entry.moment, entry.previous if number % WHOLE_EVERY else b"")
+        past = (id, number, pack_moment(entry.moment), difference)
+        statements = [head, ("INSERT INTO history VALUES (?, ?, ?, ?)", past)]
         if entry.request:
             statements.append(("INSERT INTO requests VALUES (?, ?, ?)", (id, *entry.request)))
         statements += [
@@ -98,16 +93,17 @@ class SQLStore(ABC):
         return await self._rows(query, conversation, min(first, _LAST), min(last, _LAST))
 
     async def moments(self, conversation: str, first: int = 0, last: int | None = None) -> list[str]:
-        return [row[0] for row in await self._history("moment", conversation, first, _LAST if last is None else last)]
+        rows = await self._history("moment", conversation, first, _LAST if last is None else last)
+        return [unpack_moment(moment) for (moment,) in rows]
 
     async def checkpoint(self, conversation: str, number: int) -> bytes | None:
-        rows = await self._history("number, checkpoint", conversation, number - number % WHOLE_EVERY, number)
+        rows = await self._history("number, checkpoint, moment", conversation, number - number % WHOLE_EVERY, number)
         if not rows or rows[-1][0] != number or rows[-1][1] is None:
             return None
         checkpoint = b""
         try:
-            for _, difference in rows:
-                checkpoint = zlib.decompressobj(zdict=checkpoint).decompress(difference or b"")
+            for _, difference, moment in rows:
+                checkpoint = unpack_checkpoint(difference or b"", unpack_moment(moment), checkpoint)
         except zlib.error:
             raise StoreError(f"Checkpoint {number} in the history of {conversation!r} is damaged.") from None
         return checkpoint

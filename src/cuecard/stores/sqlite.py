@@ -7,7 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .sql import VERSION, SQLStore, Statement, packed, schema
+from .packing import pack_checkpoint, pack_moment
+from .sql import VERSION, SQLStore, Statement, schema
 from .store import Conflict, Entry, StoreError
 
 T = TypeVar("T")
@@ -27,7 +28,8 @@ _FROM_FORMAT_1 = [
         FROM checkpoints WINDOW whole AS (PARTITION BY conversation))
     WHERE number = last""",
     """INSERT INTO history
-    SELECT conversation, old.number, moment, iif(private AND old.number = head.number, NULL, packed(old.checkpoint))
+    SELECT conversation, old.number, pack_moment(moment),
+        iif(private AND old.number = head.number, NULL, pack_checkpoint(old.checkpoint))
     FROM checkpoints AS old JOIN conversations AS head ON id = conversation""",
     "DROP TABLE checkpoints",
     "DROP TABLE busy",
@@ -55,7 +57,8 @@ class SQLiteStore(SQLStore):
         db = self._db
         db.execute("PRAGMA secure_delete = ON")
         if self._version() < VERSION:
-            db.create_function("packed", 1, lambda text: packed(text.encode()))
+            db.create_function("pack_moment", 1, pack_moment)
+            db.create_function("pack_checkpoint", 1, lambda text: pack_checkpoint(text.encode()))
             with db:
                 db.execute("BEGIN IMMEDIATE")
                 if (version := self._version()) < VERSION:  # Another process may have got there first.
