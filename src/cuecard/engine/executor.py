@@ -124,8 +124,9 @@ class Run(Call):
     def _hinted(self, key: str, labels: list[str]) -> Step | None:
         """A lone option needs no question, and neither does one that the caller named in their request."""
         fitting = list(range(len(labels)))
-        for word in self._flow.hints if len(labels) <= 50 else ():
-            named = [position for position in fitting if word in Speech(labels[position]).stems]
+        stems = [Speech(label).stems for label in labels] if self._flow.hints and 1 < len(labels) <= 50 else []
+        for word in self._flow.hints if stems else ():
+            named = [position for position in fitting if word in stems[position]]
             if 0 < len(named) < len(fitting):
                 fitting, self._turn.picked = named, labels[named[0]] * (len(named) == 1)
         if len(fitting) == len(labels) > 1:

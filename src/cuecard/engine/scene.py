@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from cuecard.graph.codec import plain
 from cuecard.graph.fields import Field
 from cuecard.graph.graph import Graph
 from cuecard.graph.node import Node
@@ -36,11 +35,11 @@ class Scene:
     now: dt.datetime
     also_asked: tuple[str, ...] = ()
 
-    @cached_property
+    @property
     def question(self) -> Question:
         return self.state.question or Question("open", Line(""))
 
-    @cached_property
+    @property
     def flow(self) -> Flow | None:
         """The active flow, or the one that just finished."""
         return self.state.flow or self.state.finished
@@ -115,8 +114,10 @@ class Scene:
         flow, plan = self.flow, self.graph.plan
         if flow is None:
             return {name: slot.value for name, slot in self.state.kept.items()}
-        data = flow.data
-        return {name: _validated(field, data) for name, field in plan.fields[flow.entry].items()}
+        data, fields = flow.data, plan.fields[flow.entry]
+        given = [field for name, field in fields.items() if data.get(name) is not None]
+        forms = {form: form.transformed(data) for form in {field.form for field in given}}
+        return dict.fromkeys(fields) | {one.name: forms[one.form].get(one.name, data[one.name]) for one in given}
 
     @property
     def suggestions(self) -> list[str]:
@@ -135,12 +136,3 @@ class Scene:
         if self.state.suggestions and self.state.next_field == field.name:
             return self.state.suggestions
         return field.kind.suggestions(Context(self.now, self.graph.locale))[:8]
-
-
-def _validated(field: Field, data: dict[str, Any]) -> Any:
-    if data.get(field.name) is None or not field.form.transforms:
-        return data.get(field.name)
-    try:
-        return plain(field.form.check(field.name, data))
-    except Exception:  # The engine reports it when the form is built.
-        return data[field.name]

@@ -16,7 +16,7 @@ from cuecard.kinds.kind import About
 from cuecard.kinds.language.lexicon import GLUE
 from cuecard.kinds.lookup import configured, kind_of
 
-from .codec import Codec
+from .codec import Codec, plain
 from .errors import GraphError
 from .form import Declared, Form
 
@@ -112,15 +112,25 @@ class FormSpec:
 
     def check(self, name: str, values: Mapping[str, Any]) -> Any:
         """Run one field's validators while the form is still incomplete. Raises ValidationError."""
-        known = {other: values[other] for other in self.fields if other in values}
         try:
-            return self._partial.validate_json(msgspec.json.encode(known))[name]
+            return self._validated(values)[name]
         except ValidationError as error:
             if any(problem["loc"][:1] == (name,) for problem in error.errors()):
                 raise
         except (KeyError, TypeError, AttributeError):
             pass  # A validator wants another field; it runs again when the form is complete.
         return self.fields[name].codec.load(values[name])
+
+    def transformed(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The values as the fields' validators leave them, as JSON, if they may differ from what was heard."""
+        try:
+            return dict(plain(self._validated(values))) if self._transforms else {}
+        except Exception:  # The engine reports it when the form is built.
+            return {}
+
+    def _validated(self, values: Mapping[str, Any]) -> Any:
+        known = {name: values[name] for name in self.fields if name in values}
+        return self._partial.validate_json(msgspec.json.encode(known))
 
     def involved(self, values: Mapping[str, Any]) -> list[str]:
         """The fields that a failing model validator looked at, so that an unrelated one is not blamed."""
@@ -137,7 +147,7 @@ class FormSpec:
         return []
 
     @cached_property
-    def transforms(self) -> bool:
+    def _transforms(self) -> bool:
         """Whether validation may turn what was heard into something else."""
         metadata = [item for field in self.fields.values() for item in field.info.metadata]
         return bool(self.model.__pydantic_decorators__.field_validators) or any(

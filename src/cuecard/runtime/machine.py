@@ -263,7 +263,8 @@ class Machine:
         each: Callable[[str], None] | None = None,
     ) -> Reply:
         """All that has not been said yet, as one reply. The caller holds `speaking`."""
-        says, scene, fast = [say for say, _ in self.journal.unsaid], self.scene(), self.agent.fast
+        says, fast = [say for say, _ in self.journal.unsaid], self.agent.fast
+        scene = proposal.after if proposal and proposal.state is self.state else self.scene()
         trace = proposal.utterance.trace if proposal else Trace()
         calls, self._model_calls[:] = int(trace.prompt is not None) + len(self._model_calls), []
         parts = []

@@ -61,6 +61,7 @@ class Proposal:
         self.state: Checkpoint
         self.effects: list[Effect]
         self.state, self.effects = step(scene.graph, scene.state, self.event)
+        self.after = Scene(scene.graph, self.state, scene.now)
         trace.reader = "model" if consulted else "encoder" if understood.candidates else "parser"
         trace.commands, trace.rejected = [] if self.private else self.decision.commands, self.decision.rejected
         trace.timings["engine"] = time.perf_counter() - started
@@ -69,9 +70,4 @@ class Proposal:
     def reply(self) -> Reply:
         message = " ".join(effect.line.text for effect in self.effects if isinstance(effect, Say))
         trace = self.utterance.trace
-        return Reply.of(
-            Scene(self.scene.graph, self.state, self.scene.now),
-            message,
-            model_calls=int(trace.prompt is not None),
-            trace=trace,
-        )
+        return Reply.of(self.after, message, model_calls=int(trace.prompt is not None), trace=trace)

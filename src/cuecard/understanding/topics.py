@@ -112,8 +112,9 @@ def _read(
 
 def _opposes(speech: Speech, sense: Sense) -> bool:
     """To the encoder, "check out" is almost "check in"."""
-    theirs = {a: b for a, b in pairwise(Speech(sense.name).stems) if b in _PARTICLES}
-    return any(b in _PARTICLES and theirs.get(a, b) != b and len(a) > 3 for a, b in pairwise(speech.stems))
+    ours = [(a, b) for a, b in pairwise(speech.stems) if b in _PARTICLES and len(a) > 3]
+    theirs = {a: b for a, b in pairwise(Speech(sense.name).stems if ours else ()) if b in _PARTICLES}
+    return any(theirs.get(a, b) != b for a, b in ours)
 
 
 def _task(heard: Situation, requests: list[Request], span: Span) -> Topic | None:

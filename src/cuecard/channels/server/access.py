@@ -8,6 +8,7 @@ import hmac
 import secrets
 from collections.abc import Collection
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -17,7 +18,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-_FORWARDED = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_FORWARDED = frozenset({"forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"})
 
 
 class Access:
@@ -28,7 +29,7 @@ class Access:
     def is_operator(self, connection: HTTPConnection) -> bool:
         if self.key:
             return _same(bearer(connection), self.key)
-        return connection.headers.get("origin") in (None, _own_origin(connection))
+        return not _is_foreign(connection)
 
     def is_platform(self, connection: HTTPConnection, secret: str = "") -> bool:
         return self.is_operator(connection) or _same(secret or bearer(connection), platform_key(self._secret))
@@ -51,16 +52,16 @@ class Access:
 
     def objection(self, connection: HTTPConnection) -> str | None:
         """Why a server with no key must not answer this."""
-        headers, origin = connection.headers, connection.headers.get("origin")
-        host = headers.get("host", "").rpartition(":")[0] if headers.get("host", "")[-1:].isdigit() else ""
+        headers, host = connection.headers, connection.headers.get("host", "")
         near = connection.client and is_loopback(connection.client.host)
-        named = is_loopback(headers.get("host", "")) or is_loopback(host)  # A page's DNS can point at this machine.
-        if not (near and named) or any(name in headers for name in _FORWARDED):
+        # A page's DNS can point at this machine.
+        named = (host[-1:].isdigit() and is_loopback(host.rpartition(":")[0])) or is_loopback(host)
+        if not (near and named and _FORWARDED.isdisjoint(headers)):
             return "With no key set, this server answers only programs on its own machine. Set CUECARD_KEY."
-        if origin not in (None, _own_origin(connection)) and not self.is_welcome(connection):
+        if _is_foreign(connection) and not self.is_welcome(connection):
             return "Pages at other origins cannot use this server. Allow yours with --origin."
         # A link or a script tag sends no origin, and can read nothing. Only a stream would change anything.
-        embedded = origin is None and headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site") and "origin" not in headers
         return "Other sites cannot embed this." if embedded and "/conversations" in connection.url.path else None
 
 
@@ -89,6 +90,7 @@ def bearer(connection: HTTPConnection) -> str:
     return credentials.strip() if scheme.lower() == "bearer" else ""
 
 
+@lru_cache(maxsize=16)
 def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return host.lower() == "localhost" or ip_address(host.strip("[]").removeprefix("::ffff:")).is_loopback
@@ -101,8 +103,10 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
 
 
-def _own_origin(connection: HTTPConnection) -> str:
-    return f"http{'s' * connection.url.is_secure}://{connection.headers.get('host')}"
+def _is_foreign(connection: HTTPConnection) -> bool:
+    """Whether it comes from a page that this server did not serve."""
+    origin = connection.headers.get("origin")
+    return origin is not None and origin != f"http{'s' * connection.url.is_secure}://{connection.headers.get('host')}"
 
 
 def _signed(secret: str, text: str) -> str:
