@@ -6,6 +6,7 @@ The callers run in this process, on the same machine.
 
 import argparse
 import asyncio
+import gc
 import json
 import os
 import random
@@ -13,7 +14,6 @@ import resource
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from pathlib import Path
 
 import uvloop
@@ -23,6 +23,7 @@ from websockets.asyncio.client import connect
 from support.served import Process
 
 EVERY, BAR, CROWD = 5.0, 50, 2000
+CHANNELS = ("HTTP", "WebSocket")
 AGENT = "from support.practice import Calendar, practice\ngraph = practice(Calendar())\n"
 
 
@@ -53,7 +54,7 @@ class Client:
         self.id, self.script = (await self.http.post(""))["id"], caller(self.chance)
         if self.over == "WebSocket":
             address = f"{self.url.replace('http', 'ws')}/conversations/{self.id}/socket"
-            self.socket = await connect(address, ping_interval=None, compression=None, proxy=None)
+            self.socket = await connect(address, open_timeout=None, ping_interval=None, compression=None, proxy=None)
 
     async def prepare(self):
         """Part of the way through, so that the crowd is not in step."""
@@ -61,6 +62,12 @@ class Client:
         await self.begin()
         for _ in range(self.chance.randrange(len(self.script))):
             await self.turn()
+        return self
+
+    def leave(self):
+        self.http.writer.close()
+        if self.socket:
+            self.socket.transport.abort()
 
     async def turn(self):
         turn = {"text": self.script.pop(0), "id": str(len(self.script)), "wait": True}
@@ -99,52 +106,54 @@ def serve(folder):
     )
 
 
-async def crowd(server, over, size, seconds):
-    chance = random.Random(size)
-    clients = [Client(server.url, over, chance) for _ in range(size)]
-    for client in clients:
-        await client.prepare()
-    start, used, times = time.monotonic() + 0.5, cpu(server), []
+async def crowd(server, clients, seconds):
+    chance, start, used, times = random.Random(len(clients)), time.monotonic() + 0.5, cpu(server), []
     await asyncio.gather(*(one.talk(start + chance.uniform(0, EVERY), start + seconds, times) for one in clients))
-    _, p99 = row(f"{size:,} conversations over {over}, CPU {(cpu(server) - used) / seconds:.0%}", times)
+    each = 1000 * (cpu(server) - used) / len(times)
+    return row(f"{len(clients):,} over {clients[0].over}, {each:.2f} ms of CPU a turn", times)[1]
+
+
+async def growing(server, over, sizes, seconds):
+    """The p99 of each size. One crowd grows, until it is past the bar's size and too slow."""
+    chance, clients, p99s = random.Random(1), [], {}
+    for size in sizes:
+        while len(clients) < size:
+            clients.append(await Client(server.url, over, chance).prepare())
+        p99s[size] = await crowd(server, clients, seconds)
+        if size >= CROWD and p99s[size] >= BAR:
+            break
     for client in clients:
-        client.http.writer.close()
-        if client.socket:
-            client.socket.transport.abort()
-    return p99
+        client.leave()
+    return p99s
 
 
 async def idle(server, over, size):
     """Each is left part of the way through a booking."""
-    http, chance, sockets = await Http().open(server.url), random.Random(1), []
+    http, chance, clients = await Http().open(server.url), random.Random(1), []
     for number in range(size + 50):
         if number == 50:
             before = resident(server)
-        client = Client(server.url, over, chance)
+        clients.append(client := Client(server.url, over, chance))
         client.http = http
         await client.begin()
         client.script = client.script[1:3]
         await client.turn()
         await client.turn()
-        sockets.append(client.socket)
     after = resident(server)
-    print(
-        f"{size:,} idle conversations over {over}: {after:.0f} MiB in all, {1024 * (after - before) / size:.1f} KiB each"
-    )
-    for socket in filter(None, sockets):
-        socket.transport.abort()
+    print(f"{size:,} idle over {over}: {after:.0f} MiB in all, {1024 * (after - before) / size:.1f} KiB each")
+    for client in clients:
+        client.leave()
 
 
 async def main(options):
-    p99s, most = defaultdict(dict), resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    p99s, most = {}, resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    gc.disable()  # This process's own pauses would count against the server.
+    sizes = [CROWD] if options.quick else range(CROWD // 2, 10_000, 250)
     with tempfile.TemporaryDirectory() as folder:
-        for over in ("HTTP", "WebSocket"):
-            for size in range(CROWD, CROWD + 1 if options.quick else 10_000, 250):
-                with serve(Path(folder)) as server:
-                    p99s[over][size] = await crowd(server, over, size, options.seconds)
-                if p99s[over][size] >= BAR:
-                    break
+        for over in options.over:
+            with serve(Path(folder)) as server:
+                p99s[over] = await growing(server, over, sizes, options.seconds)
             if not options.quick:
                 with serve(Path(folder)) as server:
                     await idle(server, over, min(10 * CROWD, most - 200))
@@ -156,5 +165,6 @@ async def main(options):
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--quick", action="store_true", help=f"only {CROWD:,} conversations")
-parser.add_argument("--seconds", type=float, default=30)
+parser.add_argument("--over", nargs="+", choices=CHANNELS, default=CHANNELS)
+parser.add_argument("--seconds", type=float, default=20, help="for each size")
 uvloop.run(main(parser.parse_args()))
