@@ -11,7 +11,7 @@ from cuecard.graph.node import Node
 from cuecard.kinds import Context
 
 from .checkpoint import Checkpoint, Flow, Line, Question
-from .trail import is_sealed, reader_of
+from .trail import sealed_fields
 from .values import listening
 
 
@@ -88,16 +88,17 @@ class Scene:
 
     def _listeners_of(self, flow: Flow) -> list[Listener]:
         plan, listeners = self.graph.plan, list[Listener]()
-        form = plan.nodes[flow.visit.node].form
+        form, question = plan.nodes[flow.visit.node].form, self.question
+        active, sealed = flow is self.state.flow, sealed_fields(flow)
         latest: dict[type, Context] = {}
         for name, field in {**plan.fields[flow.entry], **(form.fields if form else {})}.items():
             if field.kind is None:
                 continue
             listener = self._listener(field, flow.values[name].value if name in flow.values else None)
             context, listener.echoed = listener.context, name in self.state.echoed
-            listener.active, listener.sealed = flow is self.state.flow, is_sealed(flow, reader_of(flow, name))
-            beneath = name == self.question.beneath and (self.question.kind == "which" or not field.kind.open_ended)
-            context.asked = listener.active and (name == self.question.field or name in self.also_asked or beneath)
+            listener.active, listener.sealed = active, name in sealed
+            beneath = name == question.beneath and (question.kind == "which" or not field.kind.open_ended)
+            context.asked = active and (name == question.field or name in self.also_asked or beneath)
             context.parts = flow.reopened[name].parts if name in flow.reopened else None
             context.cleared = None if flow.cleared.get(name) is None else field.codec.load(flow.cleared[name])
             if earlier := latest.get(type(field.kind)):

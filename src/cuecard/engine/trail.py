@@ -38,6 +38,11 @@ def is_sealed(flow: Flow, visit: Visit | None) -> bool:
     return visit is not None and any(visit.id <= commit.visit for commit in flow.commits)
 
 
+def sealed_fields(flow: Flow) -> set[str]:
+    """Those that a sealed visit read."""
+    return {name for visit in flow.visits if is_sealed(flow, visit) for name in visit.reads} if flow.commits else set()
+
+
 def rewind(turn: Turn, flow: Flow, target: Visit) -> None:
     """Go back to a visit: undo what it and later ones set, and keep what the caller said."""
     while True:

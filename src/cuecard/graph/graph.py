@@ -18,7 +18,7 @@ from .lines import Lines
 from .node import Node, RepairName
 from .plan import Plan
 from .producer import Producer, Tool
-from .source import check_routes, check_steps
+from .source import check_routes, check_steps, sources_of
 from .task import P, Runnable, T, Task
 
 F = TypeVar("F", bound=Callable[..., Action])
@@ -200,7 +200,9 @@ class Graph:
 
     def check(self) -> None:
         """Raise GraphError for any mistake that shows without running. Every agent does this when it loads."""
-        for node in self.nodes.values():
-            check_routes(node, self.nodes)
-        for node in self.plan.nodes.values():
-            check_steps(node, self.plan)
+        sources = list(sources_of(self.nodes.values()))
+        for source in sources:
+            check_routes(source, self.nodes)
+        plan = self.plan
+        for source in sources:
+            check_steps(source, plan)

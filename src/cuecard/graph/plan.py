@@ -31,13 +31,11 @@ class Plan:
             raise GraphError(
                 f"No path leads to the node {lost[0]}. Add it to another node's to=[...], or give it intent=."
             )
-        self.fields = {entry: _merged(self._fields_of(flow), f"the flow {entry}") for entry, flow in self.flows.items()}
+        declared = {entry: self._fields_of(flow) for entry, flow in self.flows.items()}
+        self.fields = {entry: _merged(fields, f"the flow {entry}") for entry, fields in declared.items()}
         kept = [field for field in self._fields_of(nodes) if field.declared.keep]
         self.kept = _merged(kept, "the fields with keep=True")
-        self.keeps = {
-            entry: {field.name for field in self._fields_of(flow) if field.declared.keep}
-            for entry, flow in self.flows.items()
-        }
+        self.keeps = {entry: {one.name for one in fields if one.declared.keep} for entry, fields in declared.items()}
         self.sensitive = {field.name for field in self._fields_of(nodes) if field.declared.sensitive}
 
     def _check_declarations(self, node: Node) -> None:
@@ -52,12 +50,13 @@ class Plan:
 
     def reach(self, names: Iterable[str]) -> list[str]:
         """The nodes that `to=` leads to from these, nearest first."""
-        found = dict.fromkeys(names)
-        queue = list(found)
+        queue = list(dict.fromkeys(names))
+        found = set(queue)
         for name in queue:
-            fresh = [target for target in self.nodes[name].to if target not in found]
-            found.update(dict.fromkeys(fresh))
-            queue += fresh
+            for target in self.nodes[name].to:
+                if target not in found:
+                    found.add(target)
+                    queue.append(target)
         return queue
 
     def _fields_of(self, names: Iterable[str]) -> list[Field]:
