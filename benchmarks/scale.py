@@ -1,7 +1,7 @@
 """Whether a turn or a load grows with the graph or with the conversation, through each way in.
 
-A load runs from nothing to the first reply of a stored conversation. A turn is the mean wall time of one order's ten,
-in the quickest of several orders, which the four cases take in turn so that a busy machine slows them alike.
+A load runs from nothing to the first reply of a stored conversation. A turn is the mean of one order's ten.
+Each is the quickest wall time of several tries, which the cases take in turn so that a busy machine slows them alike.
 """
 
 import itertools
@@ -27,7 +27,7 @@ from support.shell import COMMAND
 
 SMALL, MIDDLE, LARGE = 10, 100, 500  # nodes
 EARLY, LATE = 10, 1000  # turns
-ORDERS, BAR = 8, 1.5
+LOADS, ORDERS, BAR = 3, 8, 1.5
 ORDER = [
     *("I'd like to order a lamp", "large", "where do I park?", "two", "actually small", "yes"),
     *("Tuesday at 3", "Maria Lopez", "make it Friday", "yes"),
@@ -133,26 +133,28 @@ def order(say):
     return (time.perf_counter() - started) / len(ORDER)
 
 
+def load(way_in, place):
+    started = time.perf_counter()
+    with way_in(*place):
+        return time.perf_counter() - started
+
+
+def quickest(timed, cases, tries):
+    rounds = [{case: timed(one) for case, one in cases.items()} for _ in range(tries)]
+    return {case: min(times[case] for times in rounds) for case in cases}
+
+
 def measure(way_in, graphs, new_store):
     """Seconds for a load and for a turn, by nodes and by turn."""
-    loads, talks = {}, {}
+    places = {(n, turn): (graphs[n], new_store(), "caller") for n in (SMALL, LARGE) for turn in (EARLY, LATE)}
+    for (_, turn), place in places.items():
+        with library(*place) as say:
+            for _ in range(turn // len(ORDER)):
+                order(say)
+    loads = quickest(partial(load, way_in), places, LOADS)
     with ExitStack() as stack:
-        for case in itertools.product((SMALL, LARGE), (EARLY, LATE)):
-            place = graphs[case[0]], new_store(), "caller"
-            with library(*place) as say:
-                for _ in range(case[1] // len(ORDER)):
-                    order(say)
-            started = time.perf_counter()
-            talks[case] = stack.enter_context(way_in(*place))
-            loads[case] = time.perf_counter() - started
-        rounds = [{case: order(say) for case, say in talks.items()} for _ in range(ORDERS)]
-    return loads, {case: min(times[case] for times in rounds) for case in talks}
-
-
-def load_per_node(path, nodes):
-    started = time.process_time()
-    with library(path, "memory", "caller"):
-        return (time.process_time() - started) / nodes
+        talks = {case: stack.enter_context(way_in(*place)) for case, place in places.items()}
+        return loads, quickest(order, talks, ORDERS)
 
 
 def main(folder, postgres):
@@ -176,8 +178,9 @@ def main(folder, postgres):
         late, early = (loads[SMALL, at] + loads[LARGE, at] for at in (LATE, EARLY))
         growth[f"a load with the talk ({name})"] = late / early
     # A load must read each node and encode each example, so it may grow in step with the graph.
-    middle, large = (min(load_per_node(graphs[nodes], nodes) for _ in range(3)) for nodes in (MIDDLE, LARGE))
-    print(f"A load takes {1000 * middle:.2f} ms of CPU a node at {MIDDLE} nodes, and {1000 * large:.2f} ms at {LARGE}.")
+    loads = quickest(partial(load, library), {n: (graphs[n], "memory", "caller") for n in (MIDDLE, LARGE)}, ORDERS)
+    middle, large = (seconds / nodes for nodes, seconds in loads.items())
+    print(f"A load takes {1000 * middle:.2f} ms a node at {MIDDLE} nodes, and {1000 * large:.2f} ms at {LARGE}.")
     return growth | {"a load, for each node": large / middle}
 
 
