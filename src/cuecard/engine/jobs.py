@@ -30,15 +30,13 @@ class Wait(NamedTuple):
 
 def wanted(state: Checkpoint) -> dict[str, RunJob]:
     """The jobs that should be running. Comparing this before and after a step starts and cancels them."""
-    jobs = {
-        c.key: RunJob(c.key, task_of(c.job), c.arguments, commit=True)
-        for _, c in _commits(state)
-        if c.status == "running"
-    }
-    if not state.ended:
-        for key, step in _steps(state):
-            if step.status == "running":
-                jobs[key] = RunJob(key, task_of(key), step.arguments or {})
+    jobs = {}
+    for _, commit in _commits(state):
+        if commit.status == "running":
+            jobs[commit.key] = RunJob(commit.key, task_of(commit.job), commit.arguments, commit=True)
+    for key, step in () if state.ended else _steps(state):
+        if step.status == "running":
+            jobs[key] = RunJob(key, task_of(key), step.arguments or {})
     return jobs
 
 
@@ -71,7 +69,8 @@ def signal(turn: Turn, event: Signalled) -> None:
 def _steps(state: Checkpoint) -> Iterator[tuple[str, Step]]:
     for flow in state.stack:
         yield from flow.visit.steps.items()
-    yield from ((key, started.step) for key, started in state.started.items())
+    for key, started in state.started.items():
+        yield key, started.step
 
 
 def _commits(state: Checkpoint) -> list[tuple[Flow, Commit]]:

@@ -53,8 +53,8 @@ class ChoiceKind(Kind):
     def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
         for start, word in enumerate(speech.figures):
             joined, found = "", False
-            for end in range(start + 1, min(start + self._longest, len(speech)) + 1):
-                joined += speech.figures[end - 1]
+            for end, figure in enumerate(speech.figures[start : start + self._longest], start + 1):
+                joined += figure
                 if choices := self._whole.get(stem(joined)):
                     found = True
                     weak = joined in GLUE or joined.isdigit() or len(joined) == 1 or joined in ("other", "none")

@@ -166,13 +166,13 @@ def _with_letter(name: str, letter: str) -> str:
 def _only_spelled(speech: Speech, context: Context) -> Iterator[Mention]:
     """A spelling on its own is the name, or mends the one that was misheard."""
     known = context.current or context.cleared
-    index = 0
-    while index < len(speech):
+    index, count = 0, len(speech)
+    while index < count:
         letters, end = letters_at(speech, index)
         if len(letters) > 2 and sum(len(word) == 1 for word in speech.words[index:end]) + len(letters) > 3:
             mends = known and max(like(letters, fold(word)) for word in [*known.split(), known]) >= 0.6
             name, end = _respelled(speech, _merge(known, letters) if mends else _cased(letters), end)
             yield Mention(index, end, name, Sure.LIKELY if mends or speech.has(NAMED) else Sure.BARE)
-        elif len(letters) == len(speech) == 2:
+        elif len(letters) == count == 2:
             yield Mention(0, 2, letters.upper(), Sure.BARE)
         index = max(end, index + 1)

@@ -33,10 +33,13 @@ _NEVER = frozenset(
     """.split()
 )
 _ALSO_NAMES = frozenset("will may april june august best good so he do".split())
+_NO_NAMES = GLUE.union(_NEVER, MONTHS) - _ALSO_NAMES
 
 
 def _may_be_name(speech: Speech, index: int) -> bool:
-    word = speech.words[index] if index < len(speech) else ""
+    word = speech.words[index] if index < len(speech.words) else ""
+    if word in _NO_NAMES:
+        return False
     if word in WEEKDAYS and len(speech) == 2:  # Christian Friday, Tuesday Weld
         other = speech.words[1 - index]
         return (
@@ -50,12 +53,12 @@ def _may_be_name(speech: Speech, index: int) -> bool:
         )
     if word in RELATIONS and speech.at(index - 1) in ("my", "our", "his", "her"):
         return False
-    if not word.isalpha() or word != speech.figures[index] or word in _NEVER or word in WEEKDAYS:
+    if not word.isalpha() or word != speech.figures[index] or word in WEEKDAYS:
         return False
     if word in _ALSO_NAMES:
         after = speech.at(index + 1)
         return not after[:1].isdigit() and (speech.pauses_at(index + 1) or after not in GLUE or after == "and")
-    return word not in GLUE and word not in MONTHS
+    return True
 
 
 def _unusual(word: str) -> bool:
@@ -129,16 +132,15 @@ def _convincing(words: list[str], cue: str = "") -> bool:
 
 
 def uncued_names(speech: Speech, context: Context) -> Iterator[tuple[int, int, Sure]]:
-    start = 0
-    while start < len(speech):
-        if len(speech.words[start]) > 1 and not _may_be_name(speech, start):
-            start += 1
+    reached = 0
+    for start, first in enumerate(speech.words):
+        if start < reached or (len(first) > 1 and not _may_be_name(speech, start)):
             continue
         letters, spelled_to = letters_at(speech, start)
         end = start if len(letters) > 2 else name_end(speech, start, lenient=context.asked)
         words = speech.words[start:end]
         if not words:
-            start = max(start + 1, spelled_to)
+            reached = spelled_to
             continue
         alone = all(word in GLUE or word in _NEVER for word in speech.words[:start]) and (
             speech.pauses_at(end) or not speech.noun_at(end) or bool(letters_at(speech, end)[0])
@@ -162,7 +164,7 @@ def uncued_names(speech: Speech, context: Context) -> Iterator[tuple[int, int, S
             yield start, end, Sure.LIKELY if only or mends else Sure.BARE
         elif not looks_like_name(words[0]):
             end = start + 1
-        start = end
+        reached = end
 
 
 def _is_an_object(speech: Speech, start: int) -> bool:

@@ -104,8 +104,8 @@ class Speech:
 
     def before(self, index: int, count: int) -> str:
         """Up to `count` tokens that lead up to `index` without a pause."""
-        start = index
-        while start > max(index - count, 0) and not self.pauses_at(start):
+        start, first = index, max(index - count, 0)
+        while start > first and not self.pauses_at(start):
             start -= 1
         return " ".join(self.figures[start:index])
 
@@ -121,10 +121,10 @@ class Speech:
 
     def find(self, pattern: Pattern) -> list[Match]:
         line, starts = self._views[pattern.figures]
-        return [
-            Match(bisect_left(starts, one.start()), bisect_left(starts, one.end()), one)
-            for one in pattern.regex.finditer(line)
-        ]
+        matches = []
+        for one in pattern.regex.finditer(line):  # Most find nothing, which a loop does faster than a comprehension.
+            matches.append(Match(bisect_left(starts, one.start()), bisect_left(starts, one.end()), one))
+        return matches
 
     def has(self, pattern: Pattern) -> bool:
         return pattern.regex.search(self._views[pattern.figures][0]) is not None

@@ -103,14 +103,11 @@ _ONWARD = {*_DATES, *_ZONES, "next", "sharp", "available", "free", "open"}
 def find_clocks(speech: Speech, context: Context) -> list[Mention]:
     """Mentions whose data is a `Clock`."""
     mentions = [*from_now(speech, context)]
-    index = 0
-    while index < len(speech):
-        figure = speech.figures[index]
+    for index, figure in enumerate(speech.figures):
         if (figure[0].isdigit() or figure in ("quarter", "half", "noon", "midday", "midnight")) and (
             mention := _clock_at(speech, index)
         ):
             mentions.append(_in_our_zone(mention, speech, context))
-        index += 1
     mentions = without_overlaps(mentions)
     for earlier, later in pairwise(mentions):
         # The 5 in "9 till 5" is as sure as the 9, and "from 9 to 5" is a stretch of the day.
