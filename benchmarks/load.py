@@ -156,7 +156,7 @@ async def main(options):
                 p99s[over] = await growing(server, over, sizes, options.seconds)
             if not options.quick:
                 with serve(Path(folder)) as server:
-                    await idle(server, over, min(10 * CROWD, most - 200))
+                    await idle(server, over, min(10 * CROWD, most - 200) if over == "WebSocket" else 10 * CROWD)
     for over, found in p99s.items():
         print(f"The most that it held over {over}: {max((n for n, p99 in found.items() if p99 < BAR), default=0):,}")
     worst = max(found[CROWD] for found in p99s.values())
