@@ -4,6 +4,7 @@ A load runs from nothing to the first reply of a stored conversation. A turn is 
 Each is the quickest wall time of several tries, which the cases take in turn so that a busy machine slows them alike.
 """
 
+import gc
 import itertools
 import json
 import subprocess
@@ -134,6 +135,7 @@ def order(say):
 
 
 def load(way_in, place):
+    gc.collect()  # or this one may pay for the graphs of those before it
     started = time.perf_counter()
     with way_in(*place):
         return time.perf_counter() - started
