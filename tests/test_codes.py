@@ -1,6 +1,7 @@
 """Reference numbers as people type and say them, asked for or not."""
 
 import random
+import re
 import string
 from typing import Literal
 
@@ -8,6 +9,8 @@ import pytest
 
 from cuecard import Ask, Done, Form, Graph
 from cuecard.kinds import Code
+
+from support.models import Scripted
 
 PRICE = "An inspection is 45 pounds."
 
@@ -48,13 +51,14 @@ def test_the_examples_own_letters_are_heard(say, words):
     assert say("book my car in", words).state["plate"] == "AB12CDE"
 
 
-def test_any_typed_plate_is_heard_even_if_it_ends_in_a_word(say):
-    pick = random.Random(0).choices
+async def test_any_typed_plate_is_heard_even_if_it_ends_in_a_word(virtual_agent):
+    agent, pick = virtual_agent(garage()), random.Random(0).choices
     endings = ["all", "her", "she", "cut", *("".join(pick(string.ascii_lowercase, k=3)) for _ in range(150))]
     for ending in endings:
         start = "".join(pick(string.ascii_lowercase, k=2) + pick(string.digits, k=2))
-        say("start over", "book my car in")
-        assert say(f"{start} {ending}").state["plate"] == (start + ending).upper()
+        conversation = agent.conversation()
+        await conversation.turn("I'd like to book my car in")
+        assert (await conversation.turn(f"{start} {ending}")).state["plate"] == (start + ending).upper()
 
 
 @pytest.mark.parametrize("plate", ["KT21 STX", "kt21 stx", "K T 2 1 S T X", "k t twenty one s t x"])
@@ -65,6 +69,15 @@ def test_a_new_plate_in_a_request_replaces_the_kept_one(say, plate):
 
 def test_a_plate_is_corrected_while_another_code_is_asked_for(say):
     assert "KT21STX is ready" in say("is my car ready", "LK65XYZ", "sorry wrong car its kt21 stx", "7391").message
+
+
+@pytest.mark.parametrize("early", ["7391", "um it's 7391 I think"])
+async def test_a_pin_that_comes_too_early_reaches_neither_history_nor_a_model(virtual_agent, early):
+    model = Scripted("{}")
+    conversation = virtual_agent(garage(), model=model).conversation()
+    for line in ("Is my car ready?", early):
+        await conversation.turn(line)
+    assert not re.search("7 ?3 ?9 ?1", f"{await conversation.history()} {model.prompts}")
 
 
 def test_the_next_words_do_not_complete_half_a_plate(say):

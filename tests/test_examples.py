@@ -1,7 +1,6 @@
-"""The shipped agents, and the manual's code."""
+"""The shipped agents."""
 
 import datetime as dt
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +11,6 @@ from cuecard.models import OpenAI
 
 from support.models import tool_call
 
-ROOT = Path(__file__).parents[1]
 MARIA, BORN = "+12125550123", "March 14 1985"
 # The sample appointments are about three weeks from the real date.
 NOW = dt.datetime.combine(dt.date.today(), dt.time(9), ZONE)

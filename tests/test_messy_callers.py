@@ -314,3 +314,12 @@ def test_a_preposition_after_a_sum_is_not_what_it_counts(chat):
 def test_a_volunteered_address_keeps_its_initials(chat):
     reply = chat(form_graph(years=int, email=Email)).say("r okoye at fastmail dot com")
     assert reply.state["email"] == "rokoye@fastmail.com"
+
+
+@pytest.mark.parametrize("words", ["Thanks for all your help!", "thanks a million", "I appreciate your patience"])
+def test_thanks_at_the_end_are_welcome(say, words):
+    assert say(TO_READ_BACK, "yes", words).message.startswith("You're welcome.")
+
+
+def test_needing_nothing_else_ends_it(say):
+    assert say(TO_READ_BACK, "yes", "Thank you, I don't need anything else.").ended

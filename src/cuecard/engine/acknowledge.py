@@ -38,7 +38,7 @@ def acknowledgement(turn: Turn, question: Question | None, *, defer: bool) -> li
             continue
         if field.declared.sensitive or isinstance(field.kind, TextKind | YesNoKind):
             if before is not None:
-                lines.append(Line(turn.text("changed_field", field=field.label)))
+                lines.append(Line(turn.text("changed_field", field=field.called)))
             noted |= (
                 not isinstance(field.kind, YesNoKind) and state.question is not None and state.question.field == name
             )

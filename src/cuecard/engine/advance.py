@@ -140,7 +140,7 @@ def _collect(turn: Turn, flow: Flow, node: Node) -> Question | None:
 
 
 def _ask(turn: Turn, flow: Flow, field: Field) -> Question:
-    line = flow.visit.halt or line_of(field.declared.question or turn.text("ask", field=field.label))
+    line = flow.visit.halt or line_of(field.declared.question or turn.text("ask", field=field.called))
     return Question("field", line, field.name)
 
 

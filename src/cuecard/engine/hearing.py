@@ -279,7 +279,7 @@ def _which(turn: Turn, command: Either) -> Question:
     labels = [node.title if titled else f"“{node.intent[0].rstrip('.?!')}”" for node in nodes]
     for meaning in command.commands:
         if isinstance(meaning, Set) and (flow := values.owner(turn, meaning.field)):
-            labels += [f"the {field.label}" for field in filter(None, [turn.field(flow, meaning.field)])]
+            labels += [f"the {field.called}" for field in filter(None, [turn.field(flow, meaning.field)])]
     name = "which_task" if nodes and titled else "which"
     meanings = [replace(one, said="") if isinstance(one, Start) else one for one in command.commands]
     line = Line(turn.text(name, options=turn.listed(labels, "or")), exact=True)

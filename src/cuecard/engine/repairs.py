@@ -125,11 +125,11 @@ def _why(turn: Turn) -> None:
         turn.say(field.declared.why)
     else:
         turn.tell(
-            "why" if field and field.label not in _NOT_NOUNS else "why_in_general", field=field.label if field else ""
+            "why" if field and field.called not in _NOT_NOUNS else "why_in_general", field=field.called if field else ""
         )
 
 
-_NOT_NOUNS = ("when", "where", "who", "what", "born", "more", "people")
+_NOT_NOUNS = ("what", "born", "more")
 
 
 @_built_in

@@ -34,6 +34,13 @@ class Field:
         return self.info.title or self.name.replace("_", " ")
 
     @cached_property
+    def called(self) -> str:
+        """After "the". Fields are often named for their question."""
+        return {"when": "time", "where": "place", "who": "person", "people": "number of people"}.get(
+            self.label, self.label
+        )
+
+    @cached_property
     def required(self) -> bool:
         return self.info.is_required() and not self.declared.fact
 

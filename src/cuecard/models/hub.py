@@ -17,8 +17,8 @@ def fetched(repository: str, name: str) -> str:
     try:
         return str(hf_hub_download(repository, name))
     except Exception as error:
-        cause = type(error).__name__
-        raise ModelError(f"{name} could not be downloaded from huggingface.co/{repository} ({cause}).") from error
+        advice = f"Check that huggingface.co/{repository} has it, and can be reached."
+        raise ModelError(f"{name} could not be downloaded ({type(error).__name__}). {advice}") from error
 
 
 def session(path: str, threads: int) -> Any:

@@ -6,6 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .hub import fetched, session
+from .model import ModelError
+
 if TYPE_CHECKING:
     from cuecard.understanding.meaning import Vectors
 
@@ -24,14 +27,11 @@ class MiniLM:
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         folder = folder or os.environ.get("CUECARD_ENCODER")
         tokenizer, weights = (_in_folder(Path(folder), name) if folder else _from_hub(name) for name in FILES)
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
         try:
             definition = Tokenizer.from_file(tokenizer)
-            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self._session = session(weights, threads=1)
         except Exception as error:
             raise EncoderError(
                 f"The encoder in {Path(tokenizer).parent} is damaged. Delete it and fetch it again."
@@ -68,16 +68,12 @@ def _in_folder(folder: Path, name: str) -> str:
 
 
 def _from_hub(name: str) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name), str):
-        return cached
     try:
-        return str(hf_hub_download(REPOSITORY, name))
-    except Exception as error:
+        return fetched(REPOSITORY, name)
+    except ModelError as error:
         raise EncoderError(
             "Intents and answers need a 23 MB sentence encoder, which could not be downloaded "
-            f"({type(error).__name__}). "
+            f"({type(error.__cause__).__name__}). "
             f"Connect once, or copy {' and '.join(FILES)} from huggingface.co/{REPOSITORY} "
             "into a folder and set CUECARD_ENCODER to it."
         ) from error

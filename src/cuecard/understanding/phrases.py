@@ -13,6 +13,7 @@ _SOMEONE = (
     r"|receptionist"
     r"|representative|rep|someone|somebody|manager|supervisor|staff(?: member)?|member of staff|front desk|reception)"
 )
+_FAVOUR = r"(?:all )?(?:your|the) (?:help|time|assistance|service|patience|info|information|efforts?)(?: today)?"
 # These mean the same wherever they stand.
 ANYWHERE = {
     "robot": phrase(
@@ -97,6 +98,7 @@ ALONE = {
         r"|the lot)(?: for (?:now|today))?(?: i need(?:ed)?)?",
         r"(?:thatll|that will|that should) do(?: it)?"
         r"|just (?:the|that|this) one(?! (?:year|month|week|day|night|hour))|no more(?: \w+)?",
+        r"(?:dont|do not|wont) need anything (?:else|more)",
         r"nothing(?: else| more)?|(?:im|i am|were|we are) (?:all )?(?:set|done|good|fine|ok|okay|finished)"
         r"|all (?:set|done|good)|see (?:you|ya)(?: then| soon| later)?",
     ),
@@ -111,7 +113,12 @@ ALONE = {
         r"hello|hi|hey|hiya|good (?:morning|afternoon|evening)|(?:are )?you (?:still )?there|any(?:one|body) there"
         r"|can you hear me|how are you(?: doing)?(?: today)?"
     ),
-    "thanks": phrase(r"thank you|thanks|thx|cheers|ta|appreciate (?:it|that)"),
+    "thanks": phrase(
+        r"(?:(?:many )?thanks|thank (?:you|u))(?: (?:so|very) much| a (?:lot|million|bunch)| again)?"
+        rf"(?: for (?:{_FAVOUR}|helping(?: me)?(?: out)?|everything))?",
+        rf"thx|cheers|ta|appreciate (?:it|that|{_FAVOUR})",
+        r"youve been (?:very |so |really |a )?(?:helpful|great(?: help)?)",
+    ),
 }
 ANY_ALONE = phrase(*(pattern.source for pattern in ALONE.values()))
 # For the encoder, which catches the wordings that the patterns do not.

@@ -1,12 +1,12 @@
 """One utterance through the parsers and the encoder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cuecard.engine.commands import Answer, Change, Choose, Command, Either, No, Repair, Set, Start, Talk, Yes
 from cuecard.engine.scene import Listener, Scene
 from cuecard.graph.codec import plain
-from cuecard.kinds import Speech
+from cuecard.kinds import Speech, Sure
 from cuecard.kinds.choice import ChoiceKind
 from cuecard.kinds.language.lexicon import is_ordinary
 from cuecard.kinds.number import NumberKind
@@ -70,10 +70,23 @@ def read(
         commands, settled = _talk(heard, commands, can_talk) or _rest(heard, commands, meanings)
     inner = [c.values if isinstance(c, Start) else c.commands if isinstance(c, Either) else [c] for c in commands]
     named = {one.field for group in inner for one in group if isinstance(one, Set)}
-    private = not scene.graph.plan.sensitive.isdisjoint({*named, heard.question.field})
+    private = not scene.graph.plan.sensitive.isdisjoint({*named, heard.question.field}) or _may_hold_a_secret(
+        heard, commands
+    )
     model_leads = scene.node and scene.node.lead == "model" and len(scene.missing) > 1 and named
     settled = private or (settled and (topics.sure or heard.free_text) and not model_leads)
     return Understood(commands, settled, heard.sheet, heard.listeners, topics.candidates, private)
+
+
+def _may_hold_a_secret(heard: Situation, commands: list[Command]) -> bool:
+    """A PIN that comes a question early is no value, and is still not for history or a model."""
+    misfit = any(isinstance(command, Set) and command.problem for command in commands)
+    for listener in heard.listeners:
+        if (kind := listener.field.kind) and listener.field.declared.sensitive and not kind.open_ended:
+            for mention in kind.find(heard.speech, replace(listener.context, asked=True)):
+                if mention.sure is Sure.CERTAIN and (misfit or heard.sheet.is_free(mention.start, mention.end)):
+                    return True
+    return False
 
 
 def _as_a_whole(heard: Situation) -> Command | None:

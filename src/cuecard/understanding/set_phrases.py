@@ -76,6 +76,8 @@ def _is_literal(heard: Situation, name: str, match: Match) -> bool:
             or (is_a_task and names_a_thing)
             or not heard.active
         )
+    if heard.speech.text[heard.speech.tokens[match.end - 1].end :][:1].isdigit():
+        return True  # the "ta" of the code TA65
     if name == "not_yet":
         return heard.question.kind != "consent"
     return name == "that_is_all" and said.endswith("it") and heard.question.kind == "consent"

@@ -74,7 +74,8 @@ class Floor:
     async def open(self, *, greet: bool = True) -> None:
         """Without `greet`, take over a line on which another process or the platform has done the talking."""
         known = await self._agent.store.head(self.conversation.id)
-        if greet and known and known.number == known.delivered == 0:  # A page began it, and nothing has been heard.
+        # A page may have begun it, and then nothing has been played.
+        if greet and self.reports_playback and known and known.number == known.delivered == 0:
             await self.conversation.open()
             self._playback = Playback.of(self._machine.state, self.timing.pace)
             self._say(self._playback.play())
@@ -173,10 +174,10 @@ class Floor:
         self._digits = "" if digit == "*" else (self._digits + digit)[:LONGEST]
         self._after(0, self._typed)
 
-    def silence(self) -> None:
-        """For a platform that keeps that time itself."""
+    def silence(self, heard: str | None = None) -> None:
+        """For a platform that keeps that time itself. `heard` is what it last played, if it says."""
         self._voice = False
-        self.played()
+        self.played() if heard is None else self._playback.stop(heard)
         self._after(0, self._carry_on if self._pending else self._silence)
 
     # The caller's turn

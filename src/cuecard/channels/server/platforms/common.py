@@ -21,7 +21,7 @@ class Exchange(NamedTuple):
         if self.text.strip(". …"):
             floor.exchange(*self)
         else:
-            floor.silence()
+            floor.silence(self.heard)
 
 
 def last_exchange(transcript: Iterable[tuple[bool, str]]) -> Exchange:
