@@ -1,6 +1,7 @@
 """What callers do on the phone, through each platform's protocol against the real server."""
 
 import functools
+import gc
 import json
 import time
 from contextlib import ExitStack
@@ -17,7 +18,7 @@ from cuecard import Ask, Call, Done, Form, Graph
 from cuecard.channels.server.access import platform_key
 from cuecard.channels.server.platforms.twilio import relay
 from cuecard.examples import loan
-from cuecard.kinds import Phone
+from cuecard.kinds import Code, Phone
 from cuecard.runtime.floor import Floor, Timing
 
 from support.forms import form_graph
@@ -324,3 +325,50 @@ def test_a_late_result_is_texted_once(serve):
         mock.shutdown()
     assert path == "/2010-04-01/Accounts/AC1/Messages.json" and message["To"] == [CALLER]
     assert "you're approved" in message["Body"][0] and "approved" not in text(api, "thanks")[0]
+
+
+@everywhere
+def test_a_finished_call_leaves_nothing_in_memory(serve, platform):
+    api = serve(agent=PATIENT, **OPTIONS)
+    with platform(api) as call:
+        call.say("I need a cleaning")
+    eventually(lambda: gc.collect() >= 0 and not api.agent.machines, 10)
+
+
+def test_on_retell_a_yes_is_held_for_as_long_as_the_caller_goes_on(dial, calendar):
+    call, rest = dial(Retell), "but hang on I think I would really rather come in on Thursday".split()
+    call.say(TO_READ_BACK)
+    call.send("Yes")
+    for count in range(1, len(rest) + 1):
+        call.lines[-1][1] = " ".join(["Yes", *rest[:count]])
+        call.event("update_only", transcript=[{"role": role, "content": text} for role, text in call.lines])
+        time.sleep(0.3)
+    call.request()
+    assert "Thursday" in call.hear() and calendar.attempts == []
+
+
+def test_a_key_pressed_twice_is_no_consent(dial, calendar):
+    call = dial(Relay, pace=0.07)
+    call.say("I'm Maria Lopez and I need a cleaning on Tuesday afternoon")
+    call.cut("I have Tuesday January 5 at 12:00 PM with Dr Kim")
+    for _ in range(2):
+        call.event(type="dtmf", digit="1")
+        assert "Shall I book it?" in call.hear()
+    assert calendar.attempts == []
+
+
+@by_transcript
+def test_a_revised_utterance_keeps_an_earlier_sensitive_value(dial, platform):
+    graph = form_graph(pin=(Code, Ask("PIN?", pattern=r"\d{4}", sensitive=True)), size=int, phone=Phone)
+    call = dial(platform, graph)
+    call.say("7391")
+    call.say("twenty")
+    reply = call.again("twenty two")
+    assert "22" in reply and "PIN" not in reply
+
+
+@pytest.mark.parametrize("platform", [Relay, Retell])
+def test_deleting_a_conversation_ends_its_call(dial, platform):
+    call = dial(platform)
+    call.api.http.delete(f"/conversations/{call.id}").raise_for_status()
+    assert eventually(lambda: call.socket.close_code) == 1001

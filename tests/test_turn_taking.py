@@ -1,6 +1,7 @@
 """Turn-taking in virtual time. `test_phone_platforms.py` has the same through each platform's protocol."""
 
 import asyncio
+import itertools
 from typing import Literal
 
 import pytest
@@ -265,6 +266,16 @@ async def test_a_second_transcript_of_the_same_audio_replaces_the_first(dial, fi
     line.floor.words(again, revises=first)
     assert "January 13 at 9 AM" in await line.listen()
     assert line.reply.state["name"] is None
+
+
+async def test_each_revision_replaces_only_the_transcript_before_it(dial):
+    line = await dial(form_graph(phone=Phone, size=int), ends_turns=True)
+    versions = ["", "My number is", "My number is, 212 555", "My number is, 212 555 0144"]
+    for earlier, text in itertools.pairwise(versions):
+        line.floor.words(text, revises=earlier)
+        await line.after(0.5)
+    history = await line.floor.conversation.history()
+    assert [one.heard for one in history if one.heard] == ["My number is 212 555 0144"]
 
 
 MOVES = ["yes", "yeah", "no", "make it Friday", "where do I park?", "but", "bye", "sound", "cut", "1", "played", 0.3, 3]

@@ -194,7 +194,7 @@ async def test_calls_are_limited_and_need_their_conversations_token(voice):
         return api.stranger.post(f"/conversations/{mine['id']}/voice", json={"sdp": sdp}, headers=bearer(token))
 
     assert offer(other["token"]).status_code == 401
-    for junk in ("", "v=0", "m=audio 9", "v=0\r\nm=video 9 UDP/TLS/RTP/SAVPF 96\r\n"):
+    for junk in ("", "v=0", "m=audio 9", "v=0\rm=audio 9 UDP/TLS/RTP/SAVPF 0\rm=video 9 UDP/TLS/RTP/SAVPF 96"):
         assert "not a WebRTC offer" in offer(mine["token"], junk).json()["detail"]
     async with Peer(api) as caller:
         await caller.until_spoken_to()

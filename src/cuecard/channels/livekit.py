@@ -95,6 +95,7 @@ class CuecardAgent(agents.Agent):
                 self._playing.append(speech := self.session.say(one.text))
                 self._said = one.text
                 speech.add_done_callback(self._stopped)
+        self.session.shutdown()  # The conversation has been deleted, or its agent closed.
 
     def _stopped(self, _: SpeechHandle) -> None:
         if any(speech.interrupted for speech in self._playing):

@@ -1,5 +1,6 @@
 """The closed set of things that a caller can mean. Understanding makes them and the engine obeys them."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from msgspec import Struct
@@ -81,3 +82,12 @@ class Either(_Command, frozen=True):
 
 
 Command: TypeAlias = Set | Yes | No | Choose | Change | Start | Answer | Talk | Repair | Either
+
+
+def sets_in(commands: Iterable[Command]) -> Iterator[Set]:
+    """Every value that they carry, however deep."""
+    for command in commands:
+        if isinstance(command, Set):
+            yield command
+        elif isinstance(command, Start | Either):
+            yield from sets_in(command.values if isinstance(command, Start) else command.commands)

@@ -6,7 +6,7 @@ from cuecard.graph.codec import digest
 from cuecard.graph.graph import Graph
 
 from .checkpoint import Checkpoint, Line, copy, task_of
-from .commands import Set, Start
+from .commands import sets_in
 from .events import Event, Heard
 from .turn import HIDDEN
 
@@ -30,8 +30,7 @@ def secrets_of_step(graph: Graph, before: Checkpoint | None, event: Event, after
     if not graph.plan.sensitive:
         return []
     commands = event.commands if isinstance(event, Heard) else []
-    sets = [one for command in commands for one in (command.values if isinstance(command, Start) else [command])]
-    said = [one.value for one in sets if isinstance(one, Set) and one.field in graph.plan.sensitive and one.value]
+    said = [one.value for one in sets_in(commands) if one.field in graph.plan.sensitive and one.value]
     return said + secrets_in(graph, after) + (secrets_in(graph, before) if before else [])
 
 

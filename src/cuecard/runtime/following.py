@@ -36,7 +36,9 @@ class Following:
         self._replies.put_nowait(None)
 
     def close(self) -> None:
+        """Stop now, and wake whoever is waiting for a reply."""
         self._over = True
-        self._machine.followers.discard(self._replies)
+        self.end()
 
-    __del__ = close
+    def __del__(self) -> None:
+        self._machine.followers.discard(self._replies)

@@ -8,7 +8,7 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from cuecard.engine.commands import Set, Start
+from cuecard.engine.commands import sets_in
 from cuecard.engine.effects import RunJob
 from cuecard.engine.secrets import masked
 from cuecard.graph.lines import QUESTIONS
@@ -136,8 +136,7 @@ def _rejected(machine: Machine, reply: Reply) -> list[dict[str, str]]:
         offered = parse_answer(reply.trace.response).values if name else None  # With no name, it could not be parsed.
         quote = next((value.quote for value in offered or [] if value.field == name), "")
         rejected.append({"field": name, "quote": quote, "reason": f"From the model, but {reason}."})
-    heard = [one for c in reply.trace.commands for one in (c.values if isinstance(c, Start) else [c])]
-    quotes = {one.field: one.quote for one in heard if isinstance(one, Set)}
+    quotes = {one.field: one.quote for one in sets_in(reply.trace.commands)}
     for flow in machine.state.stack:
         for name, doubt in flow.reopened.items():
             if name in quotes and doubt.problem and doubt.problem not in QUESTIONS:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cuecard.engine.commands import Answer, Change, Choose, Command, Either, No, Repair, Set, Start, Talk, Yes
+from cuecard.engine.commands import Answer, Change, Choose, Command, Either, No, Repair, Set, Start, Talk, Yes, sets_in
 from cuecard.engine.scene import Listener, Scene
 from cuecard.graph.codec import plain
 from cuecard.kinds import Speech, Sure
@@ -68,8 +68,7 @@ def read(
     else:
         commands, topics = _in_parts(heard, meanings, can_talk)
         commands, settled = _talk(heard, commands, can_talk) or _rest(heard, commands, meanings)
-    inner = [c.values if isinstance(c, Start) else c.commands if isinstance(c, Either) else [c] for c in commands]
-    named = {one.field for group in inner for one in group if isinstance(one, Set)}
+    named = {one.field for one in sets_in(commands)}
     private = not scene.graph.plan.sensitive.isdisjoint({*named, heard.question.field}) or _may_hold_a_secret(
         heard, commands
     )

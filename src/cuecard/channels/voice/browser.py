@@ -1,7 +1,6 @@
 """A browser's call over WebRTC, with no STUN or TURN server between."""
 
 import asyncio
-import re
 
 from aiortc.jitterbuffer import JitterBuffer
 from pipecat.pipeline.worker import PipelineParams
@@ -19,18 +18,23 @@ from . import call
 from .services import Services
 
 CONNECTS_WITHIN = 15  # seconds
-_CANDIDATES = re.compile(r"^a=(candidate:|end-of-candidates).*\n?", re.MULTILINE)
+_NO_OFFER = "That is not a WebRTC offer with one audio track, and at most a data channel after it."
 
 
 async def answer(offer: str) -> SmallWebRTCConnection:
     """The offer's addresses are dropped: the server only answers whoever reaches it, and probes nobody."""
+    lines = [line for line in offer.splitlines() if not line.startswith(("a=candidate", "a=end-of-candidates"))]
+    # Anything else that a client could send would pile up unread.
+    if [line.split()[0] for line in lines if line.startswith("m=")] not in (["m=audio"], ["m=audio", "m=application"]):
+        raise InputError(_NO_OFFER)
     connection = SmallWebRTCConnection(connection_timeout_secs=CONNECTS_WITHIN)
+    connection.pc.on("datachannel", lambda channel: channel.remove_all_listeners("message"))
     try:
-        await connection.initialize(_CANDIDATES.sub("", offer), "offer")
-        (audio,) = (one for one in connection.pc.getTransceivers() if one.kind == "audio")
+        await connection.initialize("".join(f"{line}\r\n" for line in lines), "offer")
+        (audio,) = connection.pc.getTransceivers()
     except Exception:  # The parser raises many kinds.
         await connection.pc.close()
-        raise InputError("That is not a WebRTC offer with one audio track.") from None
+        raise InputError(_NO_OFFER) from None
     # aiortc holds 80 ms back for smooth playing, which a recogniser does not need.
     audio.receiver._RTCRtpReceiver__jitter_buffer = JitterBuffer(16, prefetch=0)  # type: ignore[attr-defined]
     return connection

@@ -2,7 +2,7 @@
 
 import re
 
-from cuecard.engine.commands import Repair, Set, Start
+from cuecard.engine.commands import Repair, sets_in
 from cuecard.engine.effects import Changed, Record
 from cuecard.graph.lines import QUESTIONS
 from cuecard.kinds import Speech
@@ -60,8 +60,7 @@ def joined(first: str, second: str) -> str:
 def is_unfinished(proposal: Proposal) -> bool:
     """Knowing the question, whether the caller is likely to go on: "Tuesday at", or six digits of ten."""
     text, commands, scene = proposal.utterance.text, proposal.decision.commands, proposal.scene
-    sets = [one for command in commands for one in (command.values if isinstance(command, Start) else [command])]
-    values = [one for one in sets if isinstance(one, Set)]
+    values = [*sets_in(commands)]
     free_text = {one.field.name for one in scene.listeners() if isinstance(one.field.kind, TextKind)}
     # "It's for my son", when asked for a day
     beside_the_point = scene.question.kind == "field" and all(

@@ -1,7 +1,7 @@
 """Whose turn it is. A channel reports what happens on the line, and carries out what comes of it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, replace
 
 from cuecard.engine.checkpoint import CheckpointError
@@ -135,7 +135,7 @@ class Floor:
             if not self._busy:
                 self._listen()
 
-    def words(self, text: str, alternatives: Sequence[str] = (), *, mark: str | None = None, revises: str = "") -> None:
+    def words(self, text: str, *, mark: str | None = None, revises: str = "") -> None:
         """A final transcript. It may stand for the one that it `revises` as well."""
         if self._digits:
             return  # People mutter as they type.
@@ -145,10 +145,11 @@ class Floor:
             return
         self._yield()
         if earlier and (earlier is self._pending or (mark is None and self._goes_on(earlier, text))):
-            whole = cues.joined(earlier.text.removesuffix(revises), text)[:LONGEST]
-            self._take(Turn(whole, earlier.playback, mark, before=earlier.before))
+            lead = earlier.parts[0] if revises and revises.strip() == earlier.parts[1] else earlier.text
+            whole = cues.joined(lead, text)[:LONGEST]
+            self._take(Turn(whole, earlier.playback, mark, (lead, text), before=earlier.before))
         else:
-            self._take(Turn(text, self._playback, mark, alternatives))
+            self._take(Turn(text, self._playback, mark, ("", text)))
 
     def exchange(self, heard: str | None, text: str, mark: str) -> None:
         """From a platform's transcript: what it last played, and all that the caller has said since.
@@ -169,6 +170,8 @@ class Floor:
             self._take(Turn(text[:LONGEST], earlier.playback, mark, before=earlier.before))
 
     def key(self, digit: str) -> None:
+        if self._playback.playing and not self._playback.has_yielded(HASTE):
+            self._playback.stop()  # A key pressed twice is no yes to the read-back that the first press led to.
         self._yield()
         self._voice, self._pending = False, None
         self._digits = "" if digit == "*" else (self._digits + digit)[:LONGEST]

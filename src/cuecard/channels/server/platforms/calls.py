@@ -38,6 +38,8 @@ async def hold_call(
         with suppress(WebSocketDisconnect):
             async for one in floor:
                 await say(one)
+            if floor.conversation.machine.stopped:
+                await socket.close(1001, "The conversation is gone.")
 
     speaking = asyncio.create_task(speak())
     try:

@@ -81,11 +81,13 @@ class RetellCall:
 
     async def _listen(self, floor: Floor, first: asyncio.Future[Event | None], rest: AsyncIterator[Event]) -> None:
         await asyncio.sleep(0)  # The greeting goes out as response 0.
-        event = await first
+        event, most_words = await first, 0
         while event:
+            # The caller is speaking for as long as their side of the transcript grows.
+            words = sum(len(one.content.split()) for one in event.transcript if one.role == "user")
             if event.interaction_type == "ping_pong":
                 await self._send("ping_pong", timestamp=event.timestamp)
-            elif event.interaction_type == "update_only" and event.turntaking == "user_turn":
+            elif event.interaction_type == "update_only" and (event.turntaking == "user_turn" or words > most_words):
                 floor.sound()
             elif event.interaction_type.endswith("_required") and event.response_id >= self._newest:
                 self._site.meter.turn(floor.conversation.id)
@@ -95,7 +97,7 @@ class RetellCall:
                 else:
                     spoken = [one for one in event.transcript if one.role in ("user", "agent")]
                     last_exchange((one.role == "user", one.content) for one in spoken).tell(floor)
-            event = await anext(rest, None)
+            event, most_words = await anext(rest, None), max(words, most_words)
 
     async def _say(self, said: Speak | End) -> None:
         if isinstance(said, End) or not (said.text or self._open):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from fastapi import Request, Response
 from twilio.base.exceptions import TwilioException
+from twilio.http.http_client import TwilioHttpClient
 from twilio.rest import Client
 from twilio.twiml.messaging_response import MessagingResponse
 
@@ -29,7 +30,8 @@ LONGEST_PAUSE = 5.0  # seconds between looks for a late result
 class Texts:
     def __init__(self, site: Site, account: Account) -> None:
         self._site, self._account = site, account
-        self.client: Callable[[str], Client] = lambda sid: Client(sid, account.token)
+        http = TwilioHttpClient(timeout=WAITS)  # It has none by default, and a send holds up its thread of texts.
+        self.client: Callable[[str], Client] = lambda sid: Client(sid, account.token, http_client=http)
         self._watched: set[str] = set()
 
     async def receive(self, request: Request) -> Response:
