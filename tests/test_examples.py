@@ -108,6 +108,10 @@ def test_wanting_to_be_seen_is_no_emergency(maria, words):
     assert maria(words).transfer is None
 
 
+def test_a_price_is_given_after_a_booking_too(maria):
+    assert "$350" in maria("I need a cleaning next Tuesday at 3", "yes", "How much is whitening?").message
+
+
 def test_with_no_slow_model_it_says_so_and_takes_a_message(maria):
     assert "can't work that out myself" in maria("move both my kids' visits to the same afternoon", BORN).message
     assert maria("yes").message.startswith("I've passed that on.")

@@ -65,8 +65,8 @@ def _unexplained(heard: Situation, found: list[Found], answered: bool) -> list[S
     sheet, words = heard.sheet, heard.speech.words
     if heard.free_text:
         return [heard.whole]
+    meant = [one for one in found if not _only_mentioned(heard, one)]
     if heard.active:
-        meant = [one for one in found if not _only_mentioned(heard, one)]
         valued = {index for one in meant for span in one.spans for index in range(*span)}
         # A statement that answers the question is about that, whatever else it mentions.
         answering = {
@@ -84,7 +84,7 @@ def _unexplained(heard: Situation, found: list[Found], answered: bool) -> list[S
         ]
         return spans or ([] if answered else [heard.whole])
     bare = all(used or word in GLUE for word, used in zip(words, sheet.used, strict=True))
-    if _is_late_correction(heard, found) or (answered and not found and bare and not sheet.questions):
+    if _is_late_correction(heard, meant) or (answered and not found and bare and not sheet.questions):
         return []
     return [c for c in sheet.clauses() if sheet.inquires(c) or not GLUE.issuperset(words[c.start : c.end])] or [
         heard.whole
