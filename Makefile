@@ -13,7 +13,7 @@ test: .venv/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 
-bench-%: .venv/.installed
+bench-%: .venv/.installed-dev
 	$(BIN)/python benchmarks/$*.py
 
 bench-studio: .venv/.installed-dev
