@@ -16,8 +16,6 @@ test: .venv/.installed-dev
 bench-%: .venv/.installed-dev
 	$(BIN)/python benchmarks/$*.py
 
-bench-studio: .venv/.installed-dev
-
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 

@@ -278,6 +278,15 @@ async def test_each_revision_replaces_only_the_transcript_before_it(dial):
     assert [one.heard for one in history if one.heard] == ["My number is 212 555 0144"]
 
 
+async def test_a_first_sound_that_proves_to_be_a_murmur_is_no_turn(dial):
+    line = await dial(ends_turns=True)
+    await line.prompt(TO_READ_BACK)
+    line.floor.cut("A cleaning for Maria Lopez,")
+    assert await line.prompt("Gee") == ""
+    line.floor.words("Yeah.", revises="Gee")
+    assert (await line.listen()).startswith("Tuesday")
+
+
 MOVES = ["yes", "yeah", "no", "make it Friday", "where do I park?", "but", "bye", "sound", "cut", "1", "played", 0.3, 3]
 
 

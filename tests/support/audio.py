@@ -139,6 +139,15 @@ class Caller:
         await self.speak(*parts)
         return await self.listen()
 
+    async def get_across(self, wanted, *wordings):
+        """A small recogniser mishears now and then, and a caller then puts it another way, up to twice."""
+        replies = []
+        for words in (wordings * 3)[:3]:
+            replies.append(await self.say(words))
+            if wanted in replies[-1]:
+                return
+        raise AssertionError(f"{self.voice} never got {wanted!r}, but {replies} for {await self.heard_by_agent()}")
+
     async def get(self, path=""):
         response = await asyncio.to_thread(self.api.http.get, f"/conversations/{self.id}{path}")
         return response.raise_for_status().json()

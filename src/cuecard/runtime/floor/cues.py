@@ -10,7 +10,7 @@ from cuecard.kinds.text import TextKind
 from cuecard.runtime.proposal import Proposal
 
 _MURMURS = frozenset(
-    "m mm mmm mhm mhmm mmhm mmhmm hm hmm uh huh um uhhuh ah oh yeah yea ya yah yep yup ok okay right".split()
+    "m mm mmm mhm mhmm mmhm mmhmm hm hmm uh huh um uhhuh ah oh yeah yea yay ya yah yep yup ok okay right".split()
 )
 _AGREEMENT = _MURMURS | set("yes sure alright all i see got it great good fine perfect cool thanks thank you".split())
 _PARTING = _AGREEMENT | set(

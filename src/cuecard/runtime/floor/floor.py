@@ -139,6 +139,8 @@ class Floor:
         """A final transcript. It may stand for the one that it `revises` as well."""
         if self._digits:
             return  # People mutter as they type.
+        if text and revises and (turn := self._pending) and turn.parts == ("", revises) and not turn.before:
+            self._pending = None  # What sounded like the start of a turn may prove to be a murmur.
         text, earlier, self._voice = text.strip()[:LONGEST], self._pending or self._last, False
         if self._is_backchannel(text):
             self._after(0, self._carry_on)
@@ -149,7 +151,7 @@ class Floor:
             whole = cues.joined(lead, text)[:LONGEST]
             self._take(Turn(whole, earlier.playback, mark, (lead, text), before=earlier.before))
         else:
-            self._take(Turn(text, self._playback, mark, ("", text)))
+            self._take(Turn(cues.joined("", text) if revises else text, self._playback, mark, ("", text)))
 
     def exchange(self, heard: str | None, text: str, mark: str) -> None:
         """From a platform's transcript: what it last played, and all that the caller has said since.
