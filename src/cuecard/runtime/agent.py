@@ -24,6 +24,7 @@ from cuecard.understanding.meaning import Encoder, Meanings
 from . import retention
 from .conversation import Conversation, checked_id
 from .crew import Crew
+from .encoding import EncoderThread
 from .errors import NotNow
 from .fast_model import FastModel
 from .hooks import Hooks, log
@@ -51,9 +52,9 @@ class Agent:
 
     `store` is a file's path, a postgresql:// URL, "memory" or a Store, and by default a file in the user's data
     folder. `model` is the fast model, which gets `deadline` seconds a call, and `slow_model` carries out producers.
-    A job gets `grace` seconds before its holding line. With `isolate_tasks=False`, tasks run on your own event loop.
-    On PostgreSQL, `worker=False` leaves all jobs to other processes. With `preload=False`, the encoder is loaded
-    by `load_encoder()` or the first turn.
+    A job gets `grace` seconds before its holding line. With `isolate_tasks=False`, tasks and the encoder run on your
+    own event loop. On PostgreSQL, `worker=False` leaves all jobs to other processes. With `preload=False`, the encoder
+    is loaded by `load_encoder()` or the first turn.
     """
 
     def __init__(
@@ -89,6 +90,7 @@ class Agent:
             self._owned.append(store)
         self.store: Store = store
         self.runner = Runner(graph, store, self.fast, slow_model, isolated=isolate_tasks)
+        self.encoding = EncoderThread() if isolate_tasks else None
         self._clock = clock or (lambda: dt.datetime.now(dt.UTC))
         self.crew = Crew(self, works=worker)
         self.machines: WeakValueDictionary[str, Machine] = WeakValueDictionary()

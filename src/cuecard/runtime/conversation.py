@@ -255,8 +255,12 @@ class Conversation:
         return scene, utterance.read(scene, self._agent.meanings, can_talk=self._agent.fast is not None)
 
     async def _propose(self, utterance: Utterance) -> Proposal:
-        scene, understood = self._read(utterance)
-        if (fast := self._agent.fast) and not understood.settled:
+        agent, scene = self._agent, self.machine.scene()
+        meanings, parsed = agent.meanings, utterance.parse(scene)
+        if meanings and agent.encoding and (left := parsed.left):
+            await agent.encoding.prepare(meanings, left)
+        understood = utterance.understand(parsed, meanings, can_talk=agent.fast is not None)
+        if (fast := agent.fast) and not understood.settled:
             started, trace = time.perf_counter(), utterance.trace
             trace.prompt = reading_prompt(scene, understood)
             trace.response = await fast.ask(self.id, trace.prompt)

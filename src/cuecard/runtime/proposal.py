@@ -12,7 +12,7 @@ from cuecard.engine.scene import Scene
 from cuecard.engine.step import step
 from cuecard.understanding.extraction import Decision, decide
 from cuecard.understanding.meaning import Meanings
-from cuecard.understanding.reader import Understood, check_size, read
+from cuecard.understanding.reader import Parsed, Understood, check_size
 
 from .reply import Reply, Trace
 
@@ -27,6 +27,7 @@ class Utterance:
     hearing: Hearing | None = None  # by default, all that had been said when it arrived
     keyed: bool = False  # typed on a keypad, which no model can read better
     trace: Trace = field(default_factory=Trace)
+    _begun: float = field(default=0, init=False, repr=False)
 
     def __post_init__(self) -> None:
         check_size(self.text, self.alternatives)
@@ -36,10 +37,16 @@ class Utterance:
         )
 
     def read(self, scene: Scene, meanings: Meanings | None, *, can_talk: bool) -> Understood:
-        started = time.perf_counter()
-        understood = read(self.text, scene, meanings, self.alternatives, can_talk=can_talk)
+        return self.understand(self.parse(scene), meanings, can_talk=can_talk)
+
+    def parse(self, scene: Scene) -> Parsed:
+        self._begun = time.perf_counter()
+        return Parsed(self.text, scene, self.alternatives)
+
+    def understand(self, parsed: Parsed, meanings: Meanings | None, *, can_talk: bool) -> Understood:
+        understood = parsed.understood(meanings, can_talk=can_talk)
         understood.settled |= self.keyed
-        self.trace.timings["understand"] = time.perf_counter() - started
+        self.trace.timings["understand"] = time.perf_counter() - self._begun
         return understood
 
 

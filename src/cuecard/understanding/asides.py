@@ -18,11 +18,9 @@ from .values import Found
 _ONE_MORE = phrase(r"another(?! (?:day|time|date))|one more|a second one|(?<=^.)and \w+ (?:too|as well)")
 
 
-def read_asides(
-    heard: Situation, meanings: Meanings | None, found: list[Found], *, answered: bool, can_talk: bool
-) -> Topics:
+def read_asides(heard: Situation, meanings: Meanings | None, spans: list[Span], *, can_talk: bool) -> Topics:
     """Ask the encoder about what the parsers left."""
-    spans, flow = _unexplained(heard, found, answered), heard.scene.state.flow
+    flow = heard.scene.state.flow
     topics = read_topics(heard, meanings, spans) if meanings and spans else Topics()
     for topic in topics.found:
         start = topic.command
@@ -61,7 +59,7 @@ def _is_its_job(heard: Situation) -> bool:
     return any(speech.stems[match.start] in words for match in speech.find(ALTERS))
 
 
-def _unexplained(heard: Situation, found: list[Found], answered: bool) -> list[Span]:
+def unexplained(heard: Situation, found: list[Found], *, answered: bool) -> list[Span]:
     sheet, words = heard.sheet, heard.speech.words
     if heard.free_text:
         return [heard.whole]

@@ -1,8 +1,9 @@
 """Matching by meaning: intents, the author's answers and repairs, through a sentence encoder."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+from cachetools import LRUCache
 
 from cuecard.graph.graph import Graph
 from cuecard.kinds import Speech
@@ -37,7 +38,7 @@ class Meanings:
     def __init__(self, graph: Graph, encoder: Encoder) -> None:
         import numpy as np
 
-        self._vector = lru_cache(maxsize=2048)(lambda text: encoder.encode([text])[0])
+        self.encoder, self._recent = encoder, LRUCache[str, "Vectors"](2048)
         groups: dict[tuple[Literal["intent", "answer", "repair"], str], list[str]] = {}
         for node in graph.plan.intents:
             groups["intent", node.name] = [*node.intent, *[node.title] * (" " in node.title or len(node.intent) > 3)]
@@ -54,6 +55,17 @@ class Meanings:
         self._damping = 1 - (1 + strengths**2 / TOLERANCE) ** -0.5
         centres[:count] = self._damped(centres[:count])
         self._centres = centres / np.linalg.norm(centres, axis=1, keepdims=True)
+
+    def unknown(self, texts: Sequence[str]) -> list[str]:
+        return [text for text in texts if text not in self._recent]
+
+    def learn(self, texts: Sequence[str], vectors: "Vectors") -> None:
+        self._recent.update(zip(texts, vectors, strict=True))
+
+    def _vector(self, text: str) -> "Vectors":
+        if text not in self._recent:
+            self.learn([text], self.encoder.encode([text]))
+        return self._recent[text]
 
     def _damped(self, vectors: "Vectors") -> "Vectors":
         damped: Vectors = vectors - _dot(self._directions.T, _dot(self._directions, vectors) * self._damping)

@@ -13,15 +13,15 @@ from cuecard.kinds.number import NumberKind
 from cuecard.kinds.text import TextKind
 
 from . import free_text, rounds, set_phrases
-from .asides import read_asides, still_values, wants_the_impossible
+from .asides import read_asides, still_values, unexplained, wants_the_impossible
 from .assent import is_unconditional, yes_or_no
 from .meaning import Meanings, Sense
 from .phrases import ANYWHERE, WANTS_CHANGE, phrase
 from .picking import read_pick
 from .sheet import Sheet, Span
 from .situation import Situation
-from .topics import Topics
-from .values import read_change, read_values
+from .topics import Topics, first_tried
+from .values import Found, read_change, read_values
 
 LONGEST = 2000  # characters in one utterance
 MOST_ALTERNATIVES = 5
@@ -58,23 +58,56 @@ def check_size(text: str, alternatives: Sequence[str] = ()) -> None:
         raise InputError(f"That message has {longest:,} characters, and the limit is {LONGEST:,}. Send it in parts.")
 
 
+@dataclass(slots=True)
+class _Parts:
+    """What each parser has found in an utterance that may mean several things."""
+
+    repairs: list[Command]
+    choice: Choose | None
+    next_round: list[Command]
+    found: list[Found]
+    answer: str | None
+    unconditional: bool
+    unexplained: list[Span]
+
+
+class Parsed:
+    """An utterance between the parsers and the encoder."""
+
+    def __init__(self, text: str, scene: Scene, alternatives: Sequence[str] = ()) -> None:
+        check_size(text, alternatives)
+        self._heard = heard = Situation(Speech(text), scene, alternatives[:MOST_ALTERNATIVES])
+        self._found = _as_a_whole(heard) or _in_parts(heard)
+
+    @property
+    def left(self) -> list[str]:
+        """The texts that the encoder is about to be asked for first."""
+        spans = self._found.unexplained if isinstance(self._found, _Parts) else []
+        return [self._heard.sheet.text(span) for span in first_tried(self._heard, spans)] if spans else []
+
+    def understood(self, meanings: Meanings | None, *, can_talk: bool = False) -> Understood:
+        heard, scene, found, topics = self._heard, self._heard.scene, self._found, Topics()
+        if isinstance(found, _Parts):
+            topics = read_asides(heard, meanings, found.unexplained, can_talk=can_talk)
+            found = _together(heard, found, topics)
+        if isinstance(found, list):
+            commands, settled = _talk(heard, found, can_talk) or _rest(heard, found, meanings)
+        else:
+            commands, settled = [found], True
+        named = {one.field for one in sets_in(commands)}
+        secret = scene.graph.plan.sensitive
+        private = bool(secret) and (
+            not secret.isdisjoint({*named, heard.question.field}) or _may_hold_a_secret(heard, commands)
+        )
+        model_leads = named and (node := scene.node) and node.lead == "model" and len(scene.missing) > 1
+        settled = private or (settled and (topics.sure or heard.free_text) and not model_leads)
+        return Understood(commands, settled, heard.sheet, heard.listeners, topics.candidates, private)
+
+
 def read(
     text: str, scene: Scene, meanings: Meanings | None, alternatives: Sequence[str] = (), *, can_talk: bool = False
 ) -> Understood:
-    check_size(text, alternatives)
-    heard, topics = Situation(Speech(text), scene, alternatives[:MOST_ALTERNATIVES]), Topics()
-    if whole := _as_a_whole(heard):
-        commands, settled = [whole], True
-    else:
-        commands, topics = _in_parts(heard, meanings, can_talk)
-        commands, settled = _talk(heard, commands, can_talk) or _rest(heard, commands, meanings)
-    named = {one.field for one in sets_in(commands)}
-    private = not scene.graph.plan.sensitive.isdisjoint({*named, heard.question.field}) or _may_hold_a_secret(
-        heard, commands
-    )
-    model_leads = scene.node and scene.node.lead == "model" and len(scene.missing) > 1 and named
-    settled = private or (settled and (topics.sure or heard.free_text) and not model_leads)
-    return Understood(commands, settled, heard.sheet, heard.listeners, topics.candidates, private)
+    return Parsed(text, scene, alternatives).understood(meanings, can_talk=can_talk)
 
 
 def _may_hold_a_secret(heard: Situation, commands: list[Command]) -> bool:
@@ -100,11 +133,11 @@ def _as_a_whole(heard: Situation) -> Command | None:
     return command
 
 
-def _in_parts(heard: Situation, meanings: Meanings | None, can_talk: bool) -> tuple[list[Command], Topics]:
+def _in_parts(heard: Situation) -> _Parts | list[Command]:
     sheet, kind = heard.sheet, heard.question.kind
     repairs = set_phrases.repairs_anywhere(heard)
     if repairs and heard.free_text:
-        return repairs, Topics()
+        return repairs
     # A plain "yes please" or "no thanks" is most read-backs' answer, and holds no value or pick.
     bare = heard.asked is None and _PLAIN.issuperset(heard.speech.words)
     choice = None if bare else read_pick(heard)
@@ -114,7 +147,7 @@ def _in_parts(heard: Situation, meanings: Meanings | None, can_talk: bool) -> tu
     found = [] if aside or bare else read_values(sheet, heard.listeners, open_to_change=kind not in ("field", "which"))
     if Repair("person") in repairs:
         sheet.mark(*heard.whole)
-        return [*(one.command for one in found if isinstance(one.command, Set)), *repairs], Topics()
+        return [*(one.command for one in found if isinstance(one.command, Set)), *repairs]
     answer = None if heard.free_text else yes_or_no(sheet, read_back=kind == "consent")
     # Judged before the encoder explains anything away: "yes, provided parking is free" is no side question.
     unconditional = (
@@ -122,22 +155,25 @@ def _in_parts(heard: Situation, meanings: Meanings | None, can_talk: bool) -> tu
         and kind == "consent"
         and is_unconditional(sheet, heard.asked_words, paused=heard.question.paused)
     )
-    topics = read_asides(
-        heard, meanings, found, answered=bool(found or choice or answer or repairs or next_round), can_talk=can_talk
-    )
-    commands: list[Command] = [*next_round, *(one.command for one in still_values(heard, found, topics))]
+    left = unexplained(heard, found, answered=bool(found or choice or answer or repairs or next_round))
+    return _Parts(repairs, choice, next_round, found, answer, unconditional, left)
+
+
+def _together(heard: Situation, parts: _Parts, topics: Topics) -> list[Command]:
+    sheet, kind, choice, answer = heard.sheet, heard.question.kind, parts.choice, parts.answer
+    commands: list[Command] = [*parts.next_round, *(one.command for one in still_values(heard, parts.found, topics))]
     if not (commands or choice or topics.found) and heard.scene.flow:
         commands += filter(None, [read_change(sheet, heard.listeners, invited=kind == "change" or answer == "no")])
     commands += filter(None, [choice])
-    if answer == "yes" and kind == "consent" and not unconditional:
+    if answer == "yes" and kind == "consent" and not parts.unconditional:
         explained = topics.found or heard.question.paused or any(_changes(heard, other) for other in commands)
         commands += [Repair("carry_on" if explained else "unsure")]
-    elif answer and not next_round:
+    elif answer and not parts.next_round:
         commands += _answer(heard, answer == "yes", commands)
     if not (commands or topics.found) and wants_the_impossible(heard):
         sheet.mark(*heard.whole)
         commands.append(Repair("cannot"))
-    return [*commands, *(topic.command for topic in topics.found), *repairs], topics
+    return [*commands, *(topic.command for topic in topics.found), *parts.repairs]
 
 
 def _answer(heard: Situation, yes: bool, others: list[Command]) -> list[Command]:

@@ -47,6 +47,11 @@ class Topics:
         return all(sense.score < UNRELATED for sense in self.candidates)
 
 
+def first_tried(heard: Situation, spans: list[Span]) -> list[Span]:
+    """The spans that `read_topics` reads in the usual case."""
+    return spans[-MOST_CLAUSES:] + [heard.whole] * (not heard.active and spans != [heard.whole])
+
+
 def read_topics(heard: Situation, meanings: Meanings, spans: list[Span]) -> Topics:
     """Try each clause. At the greeting, the whole utterance is one request unless two clauses plainly differ."""
     topics = Topics()
