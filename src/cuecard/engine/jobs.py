@@ -1,7 +1,7 @@
 """Jobs and waits: which ones a checkpoint wants, and what their results do to it."""
 
 import datetime as dt
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from cuecard.graph.actions import Cue, Words
@@ -31,13 +31,18 @@ class Wait(NamedTuple):
 def wanted(state: Checkpoint) -> dict[str, RunJob]:
     """The jobs that should be running. Comparing this before and after a step starts and cancels them."""
     jobs = {}
-    for _, commit in _commits(state):
-        if commit.status == "running":
-            jobs[commit.key] = RunJob(commit.key, task_of(commit.job), commit.arguments, commit=True)
+    for flow in state.flows:
+        for commit in flow.commits:
+            if commit.status == "running":
+                jobs[commit.key] = RunJob(commit.key, task_of(commit.job), commit.arguments, commit=True)
     for key, step in () if state.ended else _steps(state):
         if step.status == "running":
             jobs[key] = RunJob(key, task_of(key), step.arguments or {})
     return jobs
+
+
+def is_busy(state: Checkpoint) -> bool:
+    return bool(wanted(state) or waits(state))
 
 
 def waits(state: Checkpoint) -> list[Wait]:
@@ -66,11 +71,13 @@ def signal(turn: Turn, event: Signalled) -> None:
                 raise BadSignal(trial.bad_signal)
 
 
-def _steps(state: Checkpoint) -> Iterator[tuple[str, Step]]:
+def _steps(state: Checkpoint) -> list[tuple[str, Step]]:
+    steps: list[tuple[str, Step]] = []
     for flow in state.stack:
-        yield from flow.visit.steps.items()
+        steps += flow.visits[-1].steps.items()
     for key, started in state.started.items():
-        yield key, started.step
+        steps.append((key, started.step))
+    return steps
 
 
 def _commits(state: Checkpoint) -> list[tuple[Flow, Commit]]:
@@ -84,7 +91,7 @@ def finish(turn: Turn, event: Finished) -> None:
     for flow, commit in _commits(state):
         if commit.key == event.job and commit.status == "running":
             _conclude(turn, flow, commit, event)
-    for key, step in list(_steps(state)):
+    for key, step in _steps(state):
         if key == event.job and step.status == "running":
             if key.startswith(CONVERSE):
                 _reply(turn, step, event)

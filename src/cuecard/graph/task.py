@@ -1,7 +1,7 @@
 """Tasks: the only place for I/O. Calling one builds a job and runs nothing."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
@@ -74,9 +74,9 @@ class Task(Runnable, Generic[P, T]):
         self.function: Callable[P, Awaitable[T]] = function
         self.signature = inspect.signature(function)
         self.__doc__ = function.__doc__
-        if any(
-            one.kind not in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY) for one in self.signature.parameters.values()
-        ):
+        kinds = {one.kind for one in self.signature.parameters.values()}
+        self._has_keywords = inspect.Parameter.KEYWORD_ONLY in kinds
+        if kinds - {inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY}:
             raise GraphError(f"Every parameter of the task {self.name} needs a name. Replace *args, **kwargs and `/`.")
 
     @cached_property
@@ -101,12 +101,14 @@ class Task(Runnable, Generic[P, T]):
         return self._codec("return")
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Job[T]:
-        bound = self.signature.bind(*args, **kwargs)
-        bound.apply_defaults()
+        values: Iterable[Any] = args
+        if kwargs or len(args) != len(self.parameters) or self._has_keywords:
+            (bound := self.signature.bind(*args, **kwargs)).apply_defaults()
+            values = bound.arguments.values()
         arguments = {}
-        for name, value in bound.arguments.items():
+        for (name, codec), value in zip(self.parameters.items(), values, strict=True):
             try:
-                arguments[name] = self.parameters[name].dump(value)
+                arguments[name] = codec.dump(value)
             except ValidationError as error:
                 raise TypeError(
                     f"The argument {name} of {self.name} does not fit: {error.errors()[0]['msg']}"

@@ -39,6 +39,7 @@ class Conversation:
     def __init__(self, machine: Machine, caller: str | None) -> None:
         self.id = machine.id
         self.machine, self._agent, self._journal, self._caller = machine, machine.agent, machine.journal, caller
+        self._just_loaded = False
 
     async def start(self, *, wait: bool | float = False) -> Reply:
         """The opening: a greeting, or on resuming, what was left unsaid and the open question."""
@@ -72,7 +73,7 @@ class Conversation:
         """`propose`, for a channel that knows more about the utterance than its words."""
         async with self.machine.speaking:
             await self._begin(utterance)
-        return await self._propose(utterance)
+        return await self._propose(utterance, *await self._understand(utterance))
 
     async def keep(self, proposal: Proposal, *, wait: bool = False) -> Reply:
         async with self.machine.speaking:
@@ -225,42 +226,56 @@ class Conversation:
 
     async def open(self, *, reask: bool = False) -> None:
         """Begin or resume it, and leave what there is to say for the next reply."""
-        await self.machine.open(self._caller, reask=reask)
+        loaded, self._just_loaded = self._just_loaded, False
+        await self.machine.open(self._caller, reask=reask, loaded=loaded)
+
+    async def load(self) -> None:
+        """Read a stored conversation, for a turn that follows at once. Raises UnknownConversation."""
+        await self.machine.load()
+        self._just_loaded = True
 
     async def _begin(self, utterance: Utterance) -> None:
         await self.open()
         utterance.hearing = utterance.hearing or Hearing(self._journal.delivered)
 
-    async def _already(self, utterance: Utterance) -> Reply | None:
+    async def _already(self, utterance: Utterance, each: Callable[[str], None] | None = None) -> Reply | None:
         stored = await self._agent.store.reply_to(self.id, utterance.id) if utterance.id else None
         if stored == PENDING:  # The first try was cut off, or is under way in another process.
-            return await self._reply(None, False, request=utterance.id)
-        if stored:
-            return Reply(**msgspec.json.decode(stored), replayed=True)
-        if self.machine.state.ended:
-            return await self._reply(None, False)
-        return None
+            reply = await self._reply(None, False, request=utterance.id)
+        elif stored:
+            reply = Reply(**msgspec.json.decode(stored), replayed=True)
+        elif self.machine.state.ended:
+            reply = await self._reply(None, False)
+        else:
+            return None
+        if each:
+            each(reply.message)
+        return reply
 
     async def _turn(self, utterance: Utterance, wait: bool | float, each: Callable[[str], None] | None = None) -> Reply:
         async with self.machine.speaking:
             await self._begin(utterance)
-            if reply := await self._already(utterance):
-                if each:
-                    each(reply.message)
+            scene, understood = await self._understand(utterance)
+            # The store refuses a repeated id, so it is looked up only where finding that out later would not do.
+            looks = self.machine.state.ended or (self._agent.fast and not understood.settled)
+            if looks and (reply := await self._already(utterance, each)):
                 return reply
-            return await self._keep(await self._propose(utterance), wait, each)
+            return await self._keep(await self._propose(utterance, scene, understood), wait, each)
 
     def _read(self, utterance: Utterance) -> tuple[Scene, Understood]:
         scene = self.machine.scene()
         return scene, utterance.read(scene, self._agent.meanings, can_talk=self._agent.fast is not None)
 
-    async def _propose(self, utterance: Utterance) -> Proposal:
+    async def _understand(self, utterance: Utterance) -> tuple[Scene, Understood]:
+        """`_read`, while other conversations go on."""
         agent, scene = self._agent, self.machine.scene()
         meanings, parsed = agent.meanings, utterance.parse(scene)
         if meanings and agent.encoding and (left := parsed.left):
             await agent.encoding.prepare(meanings, left)
-        understood = utterance.understand(parsed, meanings, can_talk=agent.fast is not None)
-        if (fast := agent.fast) and not understood.settled:
+        return scene, utterance.understand(parsed, meanings, can_talk=agent.fast is not None)
+
+    async def _propose(self, utterance: Utterance, scene: Scene, understood: Understood) -> Proposal:
+        if (fast := self._agent.fast) and not understood.settled:
             started, trace = time.perf_counter(), utterance.trace
             trace.prompt = reading_prompt(scene, understood)
             trace.response = await fast.ask(self.id, trace.prompt)
@@ -269,7 +284,8 @@ class Conversation:
 
     async def _keep(self, proposal: Proposal, wait: bool | float, each: Callable[[str], None] | None = None) -> Reply:
         stored = await self._store(proposal)
-        return (None if stored else await self._already(proposal.utterance)) or await self._reply(stored, wait, each)
+        earlier = None if stored else await self._already(proposal.utterance, each)
+        return earlier or await self._reply(stored, wait, each)
 
     async def _store(self, proposal: Proposal) -> Proposal | None:
         """Keep a proposal, made again first if a job has moved the conversation on. None if it was already kept."""
@@ -285,7 +301,7 @@ class Conversation:
                         proposal.state,
                         proposal.effects,
                         request=utterance.id,
-                        reply=proposal.reply if utterance.id else None,
+                        reply=lambda proposal=proposal: proposal.reply,
                         heard=heard,
                         reader=utterance.trace.reader,
                     )

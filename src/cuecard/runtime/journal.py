@@ -1,7 +1,7 @@
 """One conversation's place in the store: its latest checkpoint, and what has yet to reach the caller."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -72,7 +72,7 @@ class Journal:
         effects: list[Effect],
         errands: Sequence[Errand] = (),
         *,
-        reply: Reply | None = None,
+        reply: Callable[[], Reply] | None = None,
         **about: Any,
     ) -> None:
         """Store a step, with its commits, before any of its effects is carried out. Raises Conflict."""
@@ -93,7 +93,7 @@ class Journal:
         at_once = isinstance(event, Heard | Opened) and plain and kind not in ("consent", "job") and not self.unsaid
         request = None
         if moment.request:
-            request = (moment.request, _stored(reply, secrets) if reply and at_once else PENDING)
+            request = (moment.request, _stored(reply(), secrets) if reply and at_once else PENDING)
         checkpoint = encode(state)
         lasting = encode(for_history(graph, state)) if private else checkpoint
         await self._store.append(

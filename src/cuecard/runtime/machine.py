@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from cuecard.engine import jobs
@@ -85,14 +86,15 @@ class Machine:
         if self.journal.state is None:
             raise UnknownConversation(self.id)
 
-    async def open(self, caller: str | None = None, *, reask: bool = False) -> None:
+    async def open(self, caller: str | None = None, *, reask: bool = False, loaded: bool = False) -> None:
         """Begin the conversation, or take it up from the store along with any jobs that a dead process left."""
         agent = self.agent
         if agent.closed:
             raise Closed
         agent.crew.start()
-        async with self.writing:
-            await self.catch_up()
+        if not loaded:
+            async with self.writing:
+                await self.catch_up()
         if self.resumed and not reask:
             return
         if (state := self.journal.state) is None:
@@ -195,9 +197,11 @@ class Machine:
     def set_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
-        loop, state, self._timer = asyncio.get_running_loop(), self.state, None
-        if self.agent.closed or self.stopped:
+        state, self._timer = self.state, None
+        if self.agent.closed or self.stopped or not jobs.is_busy(state):
+            self._hold_at = None
             return
+        loop = asyncio.get_running_loop()
         waits = [] if self._queued else jobs.waits(state)
         for job in jobs.wanted(state).values() if self.resumed and not self._queued else ():
             if job.id not in self.running and not job.commit:
@@ -229,14 +233,16 @@ class Machine:
         await self.publish()
 
     async def until(self, done: Callable[[], bool], limit: float | None = None) -> None:
-        loop = asyncio.get_running_loop()
-        deadline = None if limit is None else loop.time() + limit
-        while not (done() or self.stopped or (deadline and loop.time() >= deadline)):
-            self._waiting.add(moved := loop.create_future())
-            try:
-                await (moved if deadline is None else asyncio.wait([moved], timeout=deadline - loop.time()))
-            finally:
-                self._waiting.discard(moved)
+        if done():
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(limit):
+                while not (done() or self.stopped):
+                    self._waiting.add(moved := asyncio.get_running_loop().create_future())
+                    try:
+                        await moved
+                    finally:
+                        self._waiting.discard(moved)
 
     def _wake_waiters(self) -> None:
         for moved in self._waiting:

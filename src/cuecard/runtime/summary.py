@@ -21,5 +21,5 @@ def summary(id: str, agent: str, before: Checkpoint | None, event: Event, state:
     elif state.flow is None and state.idle == "anything_else":
         outcome = "finished"
     stuck = ".".join(filter(None, [node, field])) if before and state.misses > before.misses else None
-    busy, now = bool(jobs.wanted(state) or jobs.waits(state)), event.now.timestamp()
+    busy, now = jobs.is_busy(state), event.now.timestamp()
     return Summary(id, agent, state.number, now, now, outcome, node, field, stuck, busy, private)

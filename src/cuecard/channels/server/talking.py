@@ -1,13 +1,16 @@
 """The routes that hold a conversation."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Annotated, Any
 
 import msgspec
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response, WebSocket, WebSocketDisconnect
+from fastapi.routing import APIRoute
 from fastapi.sse import EventSourceResponse, ServerSentEvent
+from pydantic import ValidationError
+from starlette.requests import ClientDisconnect
 
 from cuecard.runtime.reply import Moment, Reply
 
@@ -21,6 +24,22 @@ WAITS = 20.0  # seconds for slow jobs
 GIVES_UP = 30.0  # seconds for a whole turn
 Number = Annotated[int, Query(ge=0, lt=2**31)]
 After = Annotated[int | None, Query(ge=-1, lt=2**31, description="First send what was said since this `number`.")]
+
+
+class _TurnRoute(APIRoute):
+    """A well-formed turn skips FastAPI's search for parameters, which costs as much as the engine's step."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        usual = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            body = None
+            if request.headers.get("content-type") == "application/json":
+                with suppress(ValidationError, ClientDisconnect):
+                    body = schemas.Turn.model_validate_json(await request.body())
+            return await (self.endpoint(request, request.path_params["id"], body) if body else usual(request))
+
+        return handle
 
 
 def router(site: Site) -> APIRouter:
@@ -40,12 +59,16 @@ def router(site: Site) -> APIRouter:
             reply = site.shown(await conversation.start(), operator=operator)
         return _json({"id": conversation.id, "token": site.token(conversation), **reply}, 201)
 
-    @routes.post("/{id}/turns", response_model=schemas.Reply)
     async def turn(request: Request, id: str, body: schemas.Turn) -> Response:
         """Say something, and get the reply."""
         body.id = body.id or request.headers.get("idempotency-key")
+        await site.admit()
         visit = await site.enter(request, id)
         return _json(site.shown(await _turn(site, visit, body), operator=visit.operator))
+
+    routes.add_api_route(
+        "/{id}/turns", turn, methods=["POST"], response_model=schemas.Reply, route_class_override=_TurnRoute
+    )
 
     @routes.get("/{id}", response_model=schemas.Reply)
     async def state(request: Request, id: str) -> Response:
@@ -152,6 +175,7 @@ async def _converse(site: Site, visit: Visit, socket: WebSocket, replies: AsyncI
             turn = None
             try:
                 turn = schemas.Turn.model_validate_json(message)
+                await site.admit()
                 # A turn that has begun is finished, even if the socket is not there for its reply.
                 reply = await asyncio.shield(site.agent.spawn(_turn(site, visit, turn)))
                 if reply.replayed:
