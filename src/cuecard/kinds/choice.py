@@ -50,8 +50,14 @@ class ChoiceKind(Kind):
     def _longest(self) -> int:
         return 1 + max(len(Speech(phrase)) for choice in self.choices for phrase in self.phrases(choice))
 
+    @cached_property
+    def _initials(self) -> set[str]:
+        return {key[:1] for key in (*self._whole, *self._pieces)}
+
     def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
         for start, word in enumerate(speech.figures):
+            if word[0] not in self._initials and speech.stems[start][0] not in self._initials:
+                continue
             joined, found = "", False
             for end, figure in enumerate(speech.figures[start : start + self._longest], start + 1):
                 joined += figure

@@ -140,6 +140,8 @@ def one_of(values: Iterable[Any]) -> Reading:
 
 def without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
     """The surest and longest mentions that share no token, in the order said."""
+    if len(mentions := list(mentions)) < 2:
+        return mentions
     kept: list[Mention] = []
     taken: set[int] = set()
     for mention in sorted(mentions, key=lambda m: (-m.sure, m.start - m.end)):

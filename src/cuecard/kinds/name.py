@@ -9,7 +9,7 @@ from .kind import Context, Kind, Mention, Reading, Sure, one_of, without_overlap
 from .language.lexicon import is_ordinary, lexicon
 from .language.names import NAMED, RELATIONS, cued_names, looks_like_name, name_end, uncued_names
 from .language.speech import Pattern, Speech, fold
-from .language.spelling import LONGEST_RUN, by_character, letters_at, like, spells_at
+from .language.spelling import LONGEST_RUN, by_character, letters_at, like, may_spell, spells_at
 
 LATER_GUESS = 2.0  # how much likelier a name must be to outrank the recogniser's first choice
 _SPELLING_CUES = frozenset("thats spelled spelt spell spelling its is it that you which as with no".split())
@@ -166,7 +166,7 @@ def _with_letter(name: str, letter: str) -> str:
 def _only_spelled(speech: Speech, context: Context) -> Iterator[Mention]:
     """A spelling on its own is the name, or mends the one that was misheard."""
     known = context.current or context.cleared
-    index, count = 0, len(speech)
+    index, count = 0, len(speech) if may_spell(speech) else 0
     while index < count:
         letters, end = letters_at(speech, index)
         if len(letters) > 2 and sum(len(word) == 1 for word in speech.words[index:end]) + len(letters) > 3:

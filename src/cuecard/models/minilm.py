@@ -47,9 +47,9 @@ class MiniLM:
         for row, text in enumerate(texts):
             tokens = list(self._tokenizer.encode(text).ids)
             ids = np.array([tokens[:-1][: MOST_TOKENS - 1] + tokens[-1:]], np.int64)
-            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            mean = self._session.run(None, inputs)[0][0].mean(axis=0)
-            vectors[row] = mean / np.linalg.norm(mean)
+            inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+            total = self._session.run(None, inputs)[0][0].sum(axis=0)
+            vectors[row] = total / (total @ total) ** 0.5
         return vectors
 
 

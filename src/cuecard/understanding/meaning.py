@@ -45,16 +45,26 @@ class Meanings:
         groups |= {("answer", question): [question, answer] for question, answer in graph.answers.items()}
         groups |= {("repair", name): examples for name, examples in REPAIR_EXAMPLES.items()}
         self._names, sizes = list(groups), [len(group) for group in groups.values()]
-        self._examples = encoder.encode([normal(text) for group in groups.values() for text in group])
+        examples = encoder.encode([normal(text) for group in groups.values() for text in group])
         self._starts = np.cumsum([0, *sizes[:-1]])
         self._intents = count = len(graph.plan.intents)
-        centres = (np.add.reduceat(self._examples, self._starts) / np.array(sizes)[:, None]).astype(np.float32)
+        centres = (np.add.reduceat(examples, self._starts) / np.array(sizes)[:, None]).astype(np.float32)
         # Directions in which one intent's examples differ, such as wording and names, say little about intent.
-        spread = (self._examples - np.repeat(centres, sizes, axis=0))[: sum(sizes[:count]) or 1] * bool(count)
-        _, strengths, self._directions = np.linalg.svd(spread, full_matrices=False)
-        self._damping = 1 - (1 + strengths**2 / TOLERANCE) ** -0.5
-        centres[:count] = self._damped(centres[:count])
-        self._centres = centres / np.linalg.norm(centres, axis=1, keepdims=True)
+        spread = (examples - np.repeat(centres, sizes, axis=0))[: sum(sizes[:count]) or 1] * bool(count)
+        _, strengths, directions = np.linalg.svd(spread, full_matrices=False)
+        damping = 1 - (1 + strengths**2 / TOLERANCE) ** -0.5
+
+        def damped(vectors: "Vectors") -> "Vectors":
+            return vectors - _dot(directions.T, _dot(directions, vectors) * damping)
+
+        centres[:count] = damped(centres[:count])
+        centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+        # Damping is symmetric, so doing it to a centre again stands for doing it to each text.
+        centres[:count] = damped(centres[:count])
+        shrinking = directions * np.sqrt(damping * (2 - damping))[:, None]
+        self._rows = np.concatenate([examples, centres, shrinking])
+        self._ends = len(examples), len(examples) + len(centres)
+        self._handicaps = np.array([0.1 * min(count / 30, 1) + 0.1] * count + [0.1] * (len(sizes) - count), np.float32)
 
     def unknown(self, texts: Sequence[str]) -> list[str]:
         return [text for text in texts if text not in self._recent]
@@ -67,21 +77,16 @@ class Meanings:
             self.learn([text], self.encoder.encode([text]))
         return self._recent[text]
 
-    def _damped(self, vectors: "Vectors") -> "Vectors":
-        damped: Vectors = vectors - _dot(self._directions.T, _dot(self._directions, vectors) * self._damping)
-        return damped
-
     def rank(self, text: str, most: int = 16) -> list[Sense]:
         import numpy as np
 
-        vector, count = self._vector(text), self._intents
-        scores, damped = _dot(self._centres, vector), self._damped(vector)
-        scores[:count] = _dot(self._centres[:count], damped) / np.linalg.norm(damped)
+        products, (first, last) = _dot(self._rows, self._vector(text)), self._ends
+        scores, lost = products[first:last], products[last:]
+        scores[: self._intents] /= (1 - lost @ lost) ** 0.5  # the length of the damped text
         # The centre of the examples generalises best, unless the words all but repeat one of them.
-        nearest = np.maximum.reduceat(_dot(self._examples, vector), self._starts)
-        nearest[:count] -= 0.1 * min(count / 30, 1)
-        scores = np.maximum(scores, nearest - 0.1)
-        return [Sense(float(scores[index]), *self._names[index]) for index in np.argsort(-scores)[:most]]
+        scores = np.maximum(scores, np.maximum.reduceat(products[:first], self._starts) - self._handicaps)
+        best = (-scores).argsort()[:most]
+        return [Sense(score, *self._names[i]) for score, i in zip(scores[best].tolist(), best.tolist(), strict=True)]
 
     def closest(self, text: str, options: Sequence[Sequence[str]]) -> list[tuple[float, int]]:
         """Each option's likeness to the text by its best phrase, best first."""

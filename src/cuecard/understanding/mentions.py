@@ -75,6 +75,8 @@ def claims(sheet: Sheet, listeners: list[Listener], *, correcting: bool) -> list
                 )
                 if all(listener is not rival for rival, _ in claim.rivals):
                     claim.rivals.append((listener, mention))
+    if not by_span:
+        return []
     won = _without_overlaps(sorted(by_span.values(), key=lambda claim: (-claim.sure, claim.start - claim.end)))
     _mark_rejections(speech, won)
     for index, claim in enumerate(won):

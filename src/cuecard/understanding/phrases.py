@@ -165,8 +165,8 @@ _EVERYDAY = """
     immediately shoot continue apologies terribly anytime anyways gotta id lemme mhm kind sort pm am table party
     under myself made currently already new there
     """
-_FILLER = frozenset(map(stem, [*GLUE, *_EVERYDAY.split(), "#", "@", "&"]))
+FILLER = frozenset(map(stem, [*GLUE, *_EVERYDAY.split(), "#", "@", "&"]))
 
 
 def is_filler(word_stem: str) -> bool:
-    return word_stem in _FILLER
+    return word_stem in FILLER

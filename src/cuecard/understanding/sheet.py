@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cuecard.kinds import Speech
 
-from .phrases import SIGN, WEIGHTY, is_filler, phrase
+from .phrases import FILLER, SIGN, WEIGHTY, phrase
 
 _ASKS = phrase(
     r"(?<!is )(?<!thats )(?<!know )(?<!exactly )(?<!just )(?:whats?|wheres?|hows?|why|whos?|which|whens?)(?! about"
@@ -43,7 +43,7 @@ class Sheet:
     def __init__(self, speech: Speech, familiar: frozenset[str] = frozenset()) -> None:
         self.speech = speech
         self.familiar = familiar  # stems that this flow itself uses
-        self.used = [False] * len(speech)
+        self.used = [False] * len(speech.words)
 
     def mark(self, start: int, end: int) -> None:
         self.used[start:end] = [True] * (end - start)
@@ -53,17 +53,14 @@ class Sheet:
 
     def leftover(self, start: int = 0, end: int | None = None) -> list[int]:
         """The words that mean something and that no reader has explained."""
-        speech = self.speech
+        words, stems, used = self.speech.words, self.speech.stems, self.used
         return [
             index
-            for index in range(start, len(speech) if end is None else end)
-            if not self.used[index]
-            and (
-                speech.words[index] in WEIGHTY
-                or not (is_filler(speech.stems[index]) or speech.stems[index] in self.familiar)
-            )
-            and speech.words[index] != "one"
-            and not (speech.words[index] == "opening" and speech.at(index - 1) in ("an", "any"))
+            for index in range(start, len(words) if end is None else end)
+            if not used[index]
+            and (words[index] in WEIGHTY or not (stems[index] in FILLER or stems[index] in self.familiar))
+            and words[index] != "one"
+            and not (words[index] == "opening" and self.speech.at(index - 1) in ("an", "any"))
         ]
 
     @cached_property
@@ -91,7 +88,7 @@ class Sheet:
                     Span(match.start, next((i for i in self.sentence_starts if i > match.start), len(self.speech)))
                 )
         speech, tokens = self.speech, self.speech.tokens
-        for start, end in pairwise([0, *self.sentence_starts, len(speech)]):
+        for start, end in pairwise([0, *self.sentence_starts, len(speech)]) if "?" in speech.text else ():
             # "Yes, they have parking?" asks, with only its mark to show it.
             marked = (
                 end > start
@@ -135,5 +132,5 @@ class Sheet:
 
     def text(self, span: Span, without: Iterable[int] = ()) -> str:
         """Plain lower-case words, so that capitals and punctuation cannot change what the encoder sees."""
-        skipped, speech = set(without), self.speech
-        return " ".join(speech.quote(i, i + 1).lower() for i in range(span.start, span.end) if i not in skipped)
+        skipped, text, tokens = set(without), self.speech.text, self.speech.tokens
+        return " ".join([text[tokens[i].start : tokens[i].end].lower() for i in range(*span) if i not in skipped])

@@ -15,7 +15,7 @@ from .sheet import Sheet, Span
 
 @lru_cache(maxsize=1024)
 def stems_of(text: str) -> frozenset[str]:
-    return frozenset(word for word in Speech(text).stems if word.isalpha())
+    return frozenset(filter(str.isalpha, Speech(text).stems))
 
 
 @lru_cache(maxsize=1024)

@@ -1,6 +1,6 @@
 """From mentions to `Set` commands. Overwriting a field that was not asked for needs a sign of correction."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import msgspec
 
@@ -91,7 +91,8 @@ def _value(
 
 def _resolve(listener: Listener, mentions: list[Mention], speech: Speech) -> Reading | None:
     assert listener.field.kind
-    return listener.field.kind.resolve([replace(mention) for mention in mentions], speech, listener.context)
+    copies = [Mention(m.start, m.end, m.data, m.sure, m.shares, m.rejected) for m in mentions]
+    return listener.field.kind.resolve(copies, speech, listener.context)
 
 
 def _mark(sheet: Sheet, span: Span) -> None:

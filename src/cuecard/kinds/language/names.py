@@ -33,7 +33,8 @@ _NEVER = frozenset(
     """.split()
 )
 _ALSO_NAMES = frozenset("will may april june august best good so he do".split())
-_NO_NAMES = GLUE.union(_NEVER, MONTHS) - _ALSO_NAMES
+_LEAD_IN = GLUE | _NEVER
+_NO_NAMES = _LEAD_IN.union(MONTHS) - _ALSO_NAMES
 
 
 def _may_be_name(speech: Speech, index: int) -> bool:
@@ -134,7 +135,7 @@ def _convincing(words: list[str], cue: str = "") -> bool:
 def uncued_names(speech: Speech, context: Context) -> Iterator[tuple[int, int, Sure]]:
     reached = 0
     for start, first in enumerate(speech.words):
-        if start < reached or (len(first) > 1 and not _may_be_name(speech, start)):
+        if start < reached or (len(first) > 1 and (first in _NO_NAMES or not _may_be_name(speech, start))):
             continue
         letters, spelled_to = letters_at(speech, start)
         end = start if len(letters) > 2 else name_end(speech, start, lenient=context.asked)
@@ -142,10 +143,10 @@ def uncued_names(speech: Speech, context: Context) -> Iterator[tuple[int, int, S
         if not words:
             reached = spelled_to
             continue
-        alone = all(word in GLUE or word in _NEVER for word in speech.words[:start]) and (
+        alone = _LEAD_IN.issuperset(speech.words[:start]) and (
             speech.pauses_at(end) or not speech.noun_at(end) or bool(letters_at(speech, end)[0])
         )
-        whole = alone and all(word in GLUE for word in speech.words[end:])
+        whole = alone and GLUE.issuperset(speech.words[end:])
         if speech.at(start - 1) in _NOT_THE_CALLER or words[0] in ("dr", "doctor"):
             if context.asked and whole and words[0] in ("dr", "doctor") and start == 0:
                 yield start, end, Sure.BARE

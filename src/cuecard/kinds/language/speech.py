@@ -4,8 +4,9 @@ import re
 import unicodedata
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
+from operator import attrgetter
 
 from text_to_num import find_numbers
 
@@ -53,6 +54,9 @@ class Token:
         return self.word in ("o", "nought")
 
 
+_word, _figure = attrgetter("word"), attrgetter("figure")
+
+
 class Pattern:
     """A regular expression over whole tokens. A space matches any gap, and `~` a gap without punctuation.
 
@@ -85,9 +89,9 @@ class Speech:
     def __init__(self, text: str) -> None:
         self.text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_PLAIN_MARKS)).strip()
         self.tokens = _with_numbers(_tokens(self.text))
-        self.words = [token.word for token in self.tokens]
-        self.figures = [token.figure for token in self.tokens]
-        self.stems = [stem(word) for word in self.figures]
+        self.words: list[str] = [*map(_word, self.tokens)]
+        self.figures: list[str] = [*map(_figure, self.tokens)]
+        self.stems = [*map(stem, self.figures)]
         plain = self._view(self.words)
         self._views = (plain, plain if self.figures == self.words else self._view(self.figures))
 
@@ -95,8 +99,8 @@ class Speech:
         return len(self.tokens)
 
     def _view(self, words: list[str]) -> tuple[str, list[int]]:
-        line = "".join([("," if token.pause else " ") + word for token, word in zip(self.tokens, words, strict=True)])
-        return line, list(accumulate([len(word) + 1 for word in words], initial=1))
+        pieces = [("," if token.pause else " ") + word for token, word in zip(self.tokens, words, strict=True)]
+        return "".join(pieces), [*accumulate(map(len, pieces), initial=1)]
 
     def at(self, index: int) -> str:
         """The token at `index` as a figure, or "" outside the utterance."""
@@ -104,8 +108,8 @@ class Speech:
 
     def before(self, index: int, count: int) -> str:
         """Up to `count` tokens that lead up to `index` without a pause."""
-        start, first = index, max(index - count, 0)
-        while start > first and not self.pauses_at(start):
+        start, first, tokens = index, max(index - count, 0), self.tokens
+        while first < start < len(tokens) and not tokens[start].pause:
             start -= 1
         return " ".join(self.figures[start:index])
 
@@ -114,17 +118,17 @@ class Speech:
 
     def noun_at(self, index: int) -> bool:
         """Whether a word that means something runs on here, as "people" does in "at 4 people"."""
-        return not self.pauses_at(index) and self.at(index).isalpha() and self.at(index) not in GLUE
+        return not self.pauses_at(index) and (word := self.at(index)).isalpha() and word not in GLUE
 
     def quote(self, start: int, end: int) -> str:
         return self.text[self.tokens[start].start : self.tokens[end - 1].end] if start < end else ""
 
     def find(self, pattern: Pattern) -> list[Match]:
         line, starts = self._views[pattern.figures]
-        matches = []
-        for one in pattern.regex.finditer(line):  # Most find nothing, which a loop does faster than a comprehension.
-            matches.append(Match(bisect_left(starts, one.start()), bisect_left(starts, one.end()), one))
-        return matches
+        if not (first := pattern.regex.search(line)):  # Most find nothing, which a search does sooner.
+            return []
+        found = pattern.regex.finditer(line, first.start())
+        return [Match(bisect_left(starts, one.start()), bisect_left(starts, one.end()), one) for one in found]
 
     def has(self, pattern: Pattern) -> bool:
         return pattern.regex.search(self._views[pattern.figures][0]) is not None
@@ -153,19 +157,23 @@ def fold(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
 
 
+@lru_cache(maxsize=4096)
+def _forms(written: str) -> tuple[str, str]:
+    """A token's word and figure."""
+    word = fold(written)
+    if word.isalpha():
+        return word, respell(word)
+    if "@" not in word:
+        word = word.replace(",", "") if word[0].isdigit() else re.sub(r"""['".\s]""", "", word)
+    return word, word
+
+
 def _tokens(text: str) -> list[Token]:
     tokens, last = [], 0
     for found in _TOKEN.finditer(text):
-        word, start = fold(found[0]), found.start()
-        if word[0].isdigit() and "@" not in word:
-            figure = word = word.replace(",", "")
-        elif word.isalpha():
-            figure = respell(word)
-        else:
-            figure = word = word if "@" in word else re.sub(r"""['".\s]""", "", word)
-        pause = start - last > 0 and text[last:start] != " " and _PAUSE.search(text, last, start) is not None
-        tokens.append(Token(word, figure, start, found.end(), pause))
-        last = found.end()
+        (word, figure), (start, end) = _forms(found[0]), found.span()
+        pause = text[last:start] not in " " and _PAUSE.search(text, last, start) is not None
+        tokens.append(Token(word, figure, start, last := end, pause))
         if word.endswith("clock"):
             _mend_hour(tokens)
     return tokens
@@ -182,7 +190,7 @@ def _mend_hour(tokens: list[Token]) -> None:
 
 def _with_numbers(tokens: list[Token]) -> list[Token]:
     """Join each run of number words into one token."""
-    if not any(_NUMBER_WORD.match(token.word) for token in tokens):
+    if not any(map(_NUMBER_WORD.match, map(_word, tokens))):
         return tokens
     for number in reversed(find_numbers(tokens, "en", 0)):
         run = tokens[number.start : number.end]

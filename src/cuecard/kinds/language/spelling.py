@@ -38,6 +38,8 @@ LETTER_SOUNDS = {
 }
 LONGEST_RUN = 64  # letters
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
+_OPENERS = frozenset({*NATO, *REPEATS})
+_LINKS = frozenset({"for", "4", "as", "like"})  # "B for Bravo"
 
 
 class Symbol(NamedTuple):
@@ -99,13 +101,8 @@ def digits_at(speech: Speech, index: int) -> tuple[str, int]:
 
 def letters_at(speech: Speech, index: int, most: int = LONGEST_RUN) -> tuple[str, int]:
     """The word that is spelled out from `index`, and where it ends."""
-    letters, word = "", speech.at(index)
-    if (
-        len(word) > 1
-        and word not in NATO
-        and word not in REPEATS
-        and speech.at(index + 1) not in ("for", "4", "as", "like")
-    ):
+    letters, (word, then, *_) = "", (*speech.figures[index : index + 2], "", "")
+    if len(word) > 1 and word not in _OPENERS and then not in _LINKS:
         return letters, index
     while index < len(speech) and len(letters) < most:
         symbol = next((one for one in symbols_at(speech, index) if one.text.isalpha() and one.doubt < 0.5), None)
@@ -113,6 +110,12 @@ def letters_at(speech: Speech, index: int, most: int = LONGEST_RUN) -> tuple[str
             break
         letters, index = letters + symbol.text, symbol.end
     return letters, index
+
+
+def may_spell(speech: Speech) -> bool:
+    """False when `letters_at` would find nothing anywhere, as in most sentences."""
+    words = speech.figures
+    return 1 in map(len, words) or not (_OPENERS.isdisjoint(words) and _LINKS.isdisjoint(words))
 
 
 def spells_at(speech: Speech, index: int) -> bool:
