@@ -18,6 +18,7 @@ from cuecard.runtime.following import Following
 from cuecard.runtime.reply import Reply
 
 from .access import Access, origin_of, refusal
+from .door import Door
 from .limits import Limits, Meter
 
 SHORTEST_KEY = 16
@@ -42,7 +43,7 @@ class Site:
         self.agent, self.limits, self.meter = agent, limits, Meter(limits)
         self.access = Access(key, {one if one == "*" else origin_of(one) for one in origins})
         self.draining = False
-        self._door = asyncio.Lock()
+        self.door = Door()
         self.streams: set[Following] = set()
         self.calls: set[asyncio.Future[None]] = set()
         fields = [field for flow in agent.graph.plan.fields.values() for field in flow.values()]
@@ -51,14 +52,6 @@ class Site:
     def operator(self, connection: HTTPConnection) -> None:
         if not self.access.is_operator(connection):
             raise refusal("the operator's key")
-
-    async def admit(self) -> None:
-        """Let turns in one to a round of the event loop, in order.
-
-        A turn with a job takes several rounds. If each also served all newcomers, it would wait out a whole rush.
-        """
-        await self._door.acquire()
-        asyncio.get_running_loop().call_soon(self._door.release)
 
     async def enter(self, connection: HTTPConnection, id: str) -> Visit:
         operator = self.access.is_operator(connection)

@@ -62,7 +62,7 @@ def router(site: Site) -> APIRouter:
     async def turn(request: Request, id: str, body: schemas.Turn) -> Response:
         """Say something, and get the reply."""
         body.id = body.id or request.headers.get("idempotency-key")
-        await site.admit()
+        await site.door.enter()
         visit = await site.enter(request, id)
         return _json(site.shown(await _turn(site, visit, body), operator=visit.operator))
 
@@ -175,7 +175,7 @@ async def _converse(site: Site, visit: Visit, socket: WebSocket, replies: AsyncI
             turn = None
             try:
                 turn = schemas.Turn.model_validate_json(message)
-                await site.admit()
+                await site.door.enter()
                 # A turn that has begun is finished, even if the socket is not there for its reply.
                 reply = await asyncio.shield(site.agent.spawn(_turn(site, visit, turn)))
                 if reply.replayed:
