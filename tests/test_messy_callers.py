@@ -7,7 +7,7 @@ import pytest
 from pydantic import FutureDate, model_validator
 
 from cuecard import Ask, Call, Done, Fact, Form, Graph, Route
-from cuecard.examples import dentist, pizza
+from cuecard.examples import dentist, intake, loan, pizza
 from cuecard.kinds import Code, Email, Money, Name, Phone, When
 
 from support.forms import form_graph
@@ -323,3 +323,134 @@ def test_thanks_at_the_end_are_welcome(say, words):
 
 def test_needing_nothing_else_ends_it(say):
     assert say(TO_READ_BACK, "yes", "Thank you, I don't need anything else.").ended
+
+
+@pytest.fixture
+def patient(chat):
+    """Calls from a number that the dentist knows."""
+    return chat(dentist.graph, caller="+12125550123").say
+
+
+@pytest.mark.parametrize(
+    ("words", "time"),
+    [
+        ("I'll have the 9:30 one", "9:30 AM"),
+        ("the eleven thirty one is good", "11:30 AM"),
+        ("that 8 am one", "8 AM"),
+        ("go with the half past nine one", "9:30 AM"),
+        ("can you do one instead", "1 PM"),
+    ],
+)
+def test_the_one_after_an_offered_time_is_no_time_itself(patient, words, time):
+    message = patient("a checkup on Wednesday morning", words).message
+    assert message.endswith(f"January 6 at {time} with Dr. Patel. Shall I book it?")
+
+
+@pytest.mark.parametrize("words", ["no, I meant 9 thousand", "oh make that 9k"])
+@pytest.mark.parametrize("between", [(), ("4",)])
+def test_what_was_meant_corrects_a_sum_and_fills_no_other(chat, between, words):
+    state = chat(loan.graph).say("7000", *between, words).state
+    assert (state["amount"]["amount"], state["income"]) == ("9000", None)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Hello, how are you this morning? I need a filling",
+        "afternoon, could I get a filling",
+        "sorry to bother you, hope you're well, a filling please",
+    ],
+)
+def test_small_talk_names_no_time_and_asks_nothing(say, words):
+    reply = say(words)
+    assert (reply.state["service"], reply.state["when"], reply.next_field) == ("filling", None, "when")
+    assert "sorry" not in reply.message
+
+
+def test_an_apology_beside_a_yes_is_no_doubt(say, calendar):
+    say(TO_READ_BACK, "yes, and sorry about the short notice")
+    assert len(calendar.bookings) == 1
+
+
+def test_a_greeting_with_a_name_is_no_free_text_answer(chat):
+    assert chat(intake.graph).say("hello i'm dana, pleased to meet you").state["goal"] is None
+
+
+def test_a_free_text_answer_that_is_called_wrong_takes_only_its_replacement(chat):
+    say = chat(intake.graph).say
+    assert say("a new shop", "the goal is wrong, it should be a new logo").state["goal"] == "a new logo"
+
+
+def test_a_booking_for_a_relative_does_not_take_the_callers_name(patient):
+    assert patient("cleaning on Thursday at 3 for my daughter").message.endswith("What is their name?")
+    assert "A cleaning for Nina Lopez" in patient("Nina Lopez").message
+
+
+@pytest.mark.parametrize(
+    ("words", "name"), [("hello it's Grace", "Grace"), ("a cleaning for oluwaseun adeyemi", "Oluwaseun Adeyemi")]
+)
+def test_a_name_in_the_opening_is_kept(say, words, name):
+    assert say(words).state["name"] == name
+
+
+def test_two_people_for_one_name_are_asked_about(say):
+    assert say("a cleaning on Tuesday at 3", "Omar Haddad and Lena Haddad").suggestions == [
+        "Omar Haddad",
+        "Lena Haddad",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "second"),
+    [("and a filling too", ("Maria Lopez", "filling")), ("oh and one for Theo Lopez as well", ("Theo Lopez", None))],
+)
+def test_as_well_asks_for_a_second_booking_and_leaves_the_first(say, calendar, words, second):
+    state = say(TO_READ_BACK, words, "yes").state
+    assert list(calendar.bookings.values()) == [("Maria Lopez", "cleaning", at(5, 15))]
+    assert (state["name"], state["service"]) == second
+
+
+@pytest.mark.parametrize(
+    ("words", "moved_to"),
+    [
+        ("same time on the Thursday", "Thursday, January 28 at 9 AM"),
+        ("an hour later", "Wednesday, January 27 at 10 AM"),
+    ],
+)
+def test_a_new_time_is_counted_from_the_booking_that_is_moved(patient, words, moved_to):
+    assert f"to {moved_to}" in patient("I have to reschedule", "14 March 1985", "Leo's", words).message
+
+
+def test_the_same_time_on_another_day_is_a_plain_correction(say):
+    reply = say(TO_READ_BACK, "same time on Friday?")
+    assert (window(reply)[0], reply.trace.reader) == (at(8, 15), "parser")
+
+
+@pytest.mark.parametrize(
+    ("lines", "read_back"),
+    [
+        (("a couple of small hams", "no", "Ola"), "2 small ham"),
+        (("small ham", "no", "Ola", "no, three of those"), "3 small ham"),
+        (("small ham", "40 Oak Road", "no", "Ola"), "1 small ham"),
+        (("small ham", "no", "Ola", "actually add a large onion", "no"), "1 small ham, 1 large onion"),
+        (("small ham", "no", "Ola", "do you sell wine", "never mind"), "1 small ham"),
+        (("small ham", "no", "Ola", "never mind, that's fine"), "1 small ham"),
+    ],
+)
+def test_the_order_is_what_was_asked_for(chat, lines, read_back):
+    assert f"That's {read_back} for Ola" in chat(pizza.graph).say(*lines).message
+
+
+@pytest.mark.parametrize("words", ["perfect", "great, cheers mate", "thank you ever so much", "much obliged"])
+def test_praise_at_the_end_begins_no_new_order(chat, words):
+    message = chat(pizza.graph).say("small ham", "no", "Ola", "yes", words).message
+    assert message.removeprefix("You're welcome. ") == "Is there anything else I can help with?"
+
+
+def test_a_no_that_still_wants_something_does_not_hang_up(chat):
+    assert chat(pizza.graph).say("small ham", "forget it", "no wait, I do want it").next_field == "size"
+
+
+def test_a_volunteered_address_keeps_what_its_number_follows(chat):
+    reply = chat(form_graph(years=int, email=Email)).say("marco p 77 at fastmail dot com")
+    assert reply.state["email"] == "marcop77@fastmail.com"

@@ -6,7 +6,7 @@ from cuecard.graph.fields import Field
 from cuecard.kinds import Kind
 
 from . import flows, trail, values
-from .checkpoint import Question, Step
+from .checkpoint import Line, Question, Step
 from .commands import Repair, Set
 from .executor import CONVERSE
 from .turn import Turn
@@ -235,6 +235,8 @@ def _never_mind(turn: Turn) -> None:
     elif earlier:
         for name, slot in earlier.items():
             values.hear(turn, Set(name, "never mind", slot.value), flow)
+    elif any(Line(turn.text(name), passing=True) in turn.state.told for name in ("no_answer", "missed_part")):
+        turn.tell("kept")  # It is about what could not be done.
     else:
         repair(turn, "cancel")
 

@@ -84,6 +84,7 @@ DEFAULTS: dict[str, str | Sequence[str]] = {
     "go_on_quietly": "Yes, and the rest?",
     "unclear_date": "I'm not sure I got that date right.",
     "which_surname": "And the last name?",
+    "whose_name": "What is their name?",
     "no_such_day": "That date doesn't exist.",
     "in_the_past": "That has already passed.",
     "in_the_future": "That date needs to be in the past.",
@@ -117,7 +118,7 @@ DEFAULTS: dict[str, str | Sequence[str]] = {
     "did_not_go_through": "We've checked, and your earlier request did not go through.",
 }
 QUESTIONS = frozenset(
-    {"which_day", "which_time", "which_year", "which_surname", "go_on"}
+    {"which_day", "which_time", "which_year", "which_surname", "whose_name", "go_on"}
 )  # problems that are asked, not stated
 _SLOT = re.compile(r"\{(\w+)\}")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .kind import Context, Kind, Mention, Reading, Sure
-from .language.lexicon import GLUE
+from .language.lexicon import GLUE, lexicon
 from .language.speech import Pattern, Speech
 from .language.spelling import by_character, letters_at, like, symbols_at
 
@@ -118,7 +118,7 @@ def _spoken(speech: Speech, asked: bool) -> tuple[int, int, str]:
         start = max(i for i, word in enumerate(speech.words) if word in ("at", "@")) - 1
         while speech.at(start - 1) in _MARKS and speech.at(start - 1) != "at" and start > 1:
             start -= 2
-        while len(speech.at(start - 1)) == 1 and speech.at(start - 1).isalpha() and not speech.pauses_at(start):
+        while start > 0 and not speech.pauses_at(start) and _leads_into(speech.at(start - 1), speech.at(start)):
             start -= 1
     while 0 <= start < len(speech) and speech.words[start] in GLUE - {"at", "a", "i"}:
         start += 1
@@ -145,6 +145,13 @@ def _spoken(speech: Speech, asked: bool) -> tuple[int, int, str]:
             pieces.append(symbol.text if symbol else speech.figures[index] if speech.figures[index].isdigit() else word)
             index = symbol.end if symbol else index + 1
     return start, index, "".join(pieces)
+
+
+def _leads_into(word: str, piece: str) -> bool:
+    """Initials and a first name are part of an address, and so is whatever a number follows."""
+    if not word.isalpha() or word in GLUE - {"a", "i"}:
+        return False
+    return len(word) == 1 or piece.isdigit() or (word in lexicon().given and word != piece)
 
 
 def _respell(pieces: list[str], letters: str) -> None:

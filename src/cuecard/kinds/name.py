@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from .kind import Context, Kind, Mention, Reading, Sure, one_of, without_overlaps
 from .language.lexicon import is_ordinary, lexicon
@@ -14,6 +15,11 @@ from .language.spelling import LONGEST_RUN, by_character, letters_at, like, may_
 LATER_GUESS = 2.0  # how much likelier a name must be to outrank the recogniser's first choice
 _SPELLING_CUES = frozenset("thats spelled spelt spell spelling its is it that you which as with no".split())
 _WITH_A = Pattern(r"with an? (?P<letter>p h|[a-z])")
+_SOMEONE_ELSE = Pattern(
+    rf"(?P<for>for )?(?:(?:my|our) (?:\w+ )?(?:{'|'.join(RELATIONS)}|kid|child|boy|girl|mum|mom|dad|brother|sister"
+    r"|friend)|some(?:one|body) else)",
+    figures=False,
+)
 _SOUND_ALIKE = ("ck", "cs", "iy", "sz", "fv", "gj", "ae")
 
 
@@ -24,8 +30,18 @@ class NameKind(Kind):
     nouns = frozenset({"nam", "spell", "person"})
     hint = "hint_spell"
 
+    @cached_property
+    def _is_whom_it_is_for(self) -> bool:
+        """If so, "for my son" rules out the caller's own name."""
+        return re.search(r"\bwho\b.*\bfor\b", self.about.question.lower()) is not None
+
     def find(self, speech: Speech, context: Context) -> list[Mention]:
         mentions = [*_names_in(speech, context)]
+        if self._is_whom_it_is_for and not any(mention.sure > Sure.BARE for mention in mentions):
+            unnamed = [m for m in speech.find(_SOMEONE_ELSE) if context.asked or m["for"]]
+            mentions += [Mention(m.start, m.end, Reading(problem="whose_name"), Sure.LIKELY) for m in unnamed[-1:]]
+            if unnamed:
+                return mentions
         if not (context.asked and context.alternatives) or any(spells_at(speech, i) for i in range(len(speech))):
             return mentions
         # Of the recogniser's guesses, take the likeliest name: "Claire Green" over "clear green".
@@ -45,6 +61,11 @@ class NameKind(Kind):
         wanted = [mention for mention in mentions if not mention.rejected]
         if not wanted:
             return None
+        if unnamed := [mention.data for mention in wanted if isinstance(mention.data, Reading)]:
+            return unnamed[0]
+        people = len(wanted) == 2 and (" " in wanted[1].data or fold(wanted[1].data) in lexicon().given)
+        if people and speech.words[wanted[0].end : wanted[1].start] in (["and"], ["&"]):
+            return one_of(mention.data for mention in wanted)
         relatives = [m for m in wanted if speech.at(m.start - 1) in RELATIONS and speech.at(m.start - 2) == "my"]
         if relatives and len(wanted) > 1:
             return one_of(

@@ -15,7 +15,10 @@ AMOUNT = (
     r"(?P<half> and a half)?(?:~(?P<scale>k|m|grand|dozen|thousand|hundred|million|1000000|1000|100))?"
 )
 _NUMBER = Pattern(AMOUNT)
-_NONE = Pattern(r"none|no|nobody|nothing|a couple(?: of)?|a pair(?: of)?|a single|an?")
+_NONE = Pattern(r"none|no|nobody|nothing|(?:a )?couple of|a couple|a pair(?: of)?|a single|an?")
+_STREET = Pattern(r"(?:\w+ ){1,2}(?:street|st|road|rd|avenue|ave|lane|drive|boulevard|blvd|court|crescent|terrace)")
+_NOT_GOODS = ("days", "utes", "ours", "mins", "weeks", "questions", "things")
+_THEM = ("them", "those", "these")
 _SCALES = {"k": 1000, "grand": 1000, "thousand": 1000, "m": 10**6, "million": 10**6, "dozen": 12, "hundred": 100}
 _DATES = {*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight", "next"}
 
@@ -97,6 +100,9 @@ class NumberKind(Kind):
             )
             if self._unit_at(speech, match.end) and not self.counts_people and not rate:
                 yield Mention(match.start, match.end + 1, self._value(number), Sure.LIKELY)
+            elif "quantity" in self.about.words and number == 2 and speech.noun_at(match.end):
+                if not speech.at(match.end).endswith(_NOT_GOODS):
+                    yield Mention(match.start, match.end, self._value(number), Sure.LIKELY)
             elif said not in ("no", "a", "an") and not speech.noun_at(match.end):
                 yield Mention(match.start, match.end, self._value(number), Sure.BARE)
 
@@ -108,6 +114,10 @@ class NumberKind(Kind):
         before = speech.before(start, 4)
         if is_pronoun(speech, start) and not self._unit_at(speech, end):
             return None
+        if speech.match(_STREET, end) and not context.asked:
+            return None
+        if "quantity" in self.about.words and speech.at(end) == "of" and speech.at(end + 1) in _THEM:
+            return Mention(start, end + 2, value, Sure.LIKELY)
         aged = speech.at(end + 1) == "old" or re.search(r"\b(?:shes|hes|theyre|s?he is|aged?|ages)$", before)
         if aged and not {"age", "old"} & self._units:
             return None
@@ -117,7 +127,7 @@ class NumberKind(Kind):
             "quantity" in self.about.words
             and speech.noun_at(end)
             and number <= 50
-            and not speech.at(end).endswith(("days", "utes", "ours"))
+            and not speech.at(end).endswith(_NOT_GOODS)
         ):
             return Mention(start, end, value, Sure.LIKELY)  # "two large cheese"
         if speech.words[start] == "one" and speech.at(end) == "of" and speech.at(end + 1) != "us":

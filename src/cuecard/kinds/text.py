@@ -8,7 +8,10 @@ from functools import cached_property
 from .kind import Context, Kind, Mention, Reading, Sure
 from .language.speech import Pattern, Speech
 
-_HESITATION = Pattern(r"umm?|uh|erm?|hmm|oh|(?:like|as) i said|good question|so basically")
+_HESITATION = Pattern(
+    r"umm?|uh|erm?|hmm|oh|(?:like|as) i said|good question|so basically"
+    r"|(?:ok|okay|well|so|hi|hello|hey)(?: there)?(?=,)"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +29,9 @@ class TextKind(Kind):
         return Pattern(
             rf"(?:(?:change|make|set|update) )(?:the|my|our) {label}s?(?: to(?: be)?)?"
             rf"|(?:(?:the|my|our) (?:\w+ )?|(?<=^.)|(?<=^.no.)|(?<=,)){label}s? (?:is|are|will be|would be"
-            r"|should be)(?: actually| really)?"
+            r"|should be)"
+            r"(?: (?:wrong|incorrect|not right) (?:it should be|its|it is|make it)|(?! (?:wrong|incorrect)$))"
+            r"(?: actually| really)?"
         )
 
     def find(self, speech: Speech, context: Context) -> Iterator[Mention]:

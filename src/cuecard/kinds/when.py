@@ -82,7 +82,7 @@ class WhenKind(WithinHours):
             return None
         if said is None:
             # A time that a node turned down is not carried over to another day.
-            keeps_time = context.current or context.parts or speech.has(_SAME_TIME)
+            keeps_time = context.current or context.parts or speech.has(SAME_TIME)
             said = known if keeps_time else Draft()
         if isinstance(said.clock, Soon):
             days = Days(said.clock.day, said.clock.day)
@@ -201,7 +201,7 @@ class WhenKind(WithinHours):
 
 
 _WAKING = Hours(dt.time(8), dt.time(19, 59))
-_SAME_TIME = Pattern("same time")
+SAME_TIME = Pattern("same time")
 
 
 def _is_clock(data: Any) -> bool:

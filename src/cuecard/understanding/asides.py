@@ -15,6 +15,7 @@ from .situation import Situation, vocabulary
 from .topics import Topic, Topics, read_topics
 from .values import Found
 
+_AND_A = phrase(r"(?<=^.)(?:oh |ok |thanks )?(?:and|plus) an?(?! (?:different|later|earlier|bit|little|question))")
 _ONE_MORE = phrase(r"another(?! (?:day|time|date))|one more|a second one|(?<=^.)and \w+ (?:too|as well)")
 
 
@@ -98,7 +99,7 @@ def _names_a_task(heard: Situation, clause: Span) -> bool:
 def _is_late_correction(heard: Situation, found: list[Found]) -> bool:
     """After a booking, "can we reschedule the cleaning to Friday" is not a request for a second one."""
     finished, speech = heard.scene.state.finished, heard.speech
-    if not found or speech.has(ANOTHER):
+    if not found or speech.has(ANOTHER) or speech.has(_AND_A):
         return False
     own = Sheet(speech, vocabulary(heard.scene.graph.plan, finished.entry) if finished else frozenset())
     own.used = list(heard.sheet.used)

@@ -2,7 +2,7 @@
 
 from cuecard.engine.commands import Command, Either, No, Repair, Set, Yes
 from cuecard.kinds import Sure
-from cuecard.kinds.language.lexicon import GLUE
+from cuecard.kinds.language.lexicon import GLUE, lexicon
 from cuecard.kinds.text import TextKind
 
 from .assent import yes_or_no
@@ -19,6 +19,8 @@ _AFTERTHOUGHT = phrase(
     r"(?:(?:oh|um|no|wait|sorry|hang on) )*(?:actually|sorry|wait|oh and|oh also|i meant|i forgot)(?: also| and"
     r"| actually)?"
 )
+_INTRODUCES = phrase(r"(?:hi|hello|hey)(?: there)? (?:im|i am|this is|its|my names?(?: is)?) (?P<name>\w+)(?: here)?$")
+_WHO = frozenset({"who", "nam", "yourself"})
 _ADDS = phrase(r"too|as well|also|and")
 _NOTHING = phrase(r"(?:no )?(?:nothing|none|n a|na|no)(?: else| really| to add| thanks| thank you)*$")
 
@@ -32,6 +34,8 @@ def not_an_answer(heard: Situation) -> Command | None:
         answer = yes_or_no(Sheet(speech))
         if answer or all(word in GLUE - {"me", "us", "now"} for word in speech.words):
             return Yes() if answer == "yes" else No() if answer else Repair("carry_on")
+    if (me := speech.match(_INTRODUCES, 0)) and me["name"] in lexicon().given and not _WHO & heard.asked_words:
+        return Repair("hello")
     texts = [one for one in heard.listeners if isinstance(one.field.kind, TextKind) and one.active and one.data]
     names_a_field = any(
         mention.start for one in texts if one.field.kind for mention in one.field.kind.find(speech, one.context)

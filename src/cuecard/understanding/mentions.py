@@ -32,6 +32,7 @@ _OTHERWISE = phrase(r"otherwise|or else|failing that|if (?:\w+ ){0,2}not")
 _SPANS = (DayKind, ClockKind, WhenKind)  # two of these are a start and an end
 NEARBY = 8  # claims on either side that can bear on one
 _TAKES_BACK = phrase(r"sorry|i meant?|make (?:it|that)|change (?:it|that)|instead")
+_CORRECTS = phrase(r"i meant|(?:make|change) that")  # which, unlike "make it 5", answers no question
 _RETRACTS = frozenset("no not wait sorry mean meant actually or rather instead make say".split())
 _LATER_END = frozenset(map(stem, "until till through out leave leaving return back end ending checkout to -".split()))
 _EARLIER_END = frozenset(map(stem, "from arrive arrival start begin checkin".split()))
@@ -107,6 +108,8 @@ def _standing(sheet: Sheet, listener: Listener, mention: Mention, correcting: bo
         return 2 * mention.sure + (mention.sure == Sure.BARE)
     if kind.open_ended or speech.noun_at(mention.end):
         return 0
+    if listener.echoed and not kind.echoed and not kind.asked_only and speech.has(_CORRECTS):
+        return 3
     if is_named(speech, listener, mention):
         return 4
     if kind.echoed or kind.asked_only:
@@ -236,7 +239,9 @@ def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Clai
             choice = first
     if choice is None and not previous and speech.has(_TAKES_BACK):
         echoed = [listener for listener in fields if listener.echoed and listener.data is not None]
-        choice = echoed[0] if len(echoed) == 1 and any(listener.context.asked for listener in fields) else None
+        corrects = speech.has(_CORRECTS)
+        meant = echoed or [listener for listener in fields if corrects and listener.data is not None]
+        choice = meant[0] if len(meant) == 1 and (corrects or any(one.context.asked for one in fields)) else None
     if choice is None and not any(listener.context.asked for listener in fields if not claim.rivals[0][1].rejected):
         choice = _by_value(claim)
     choice = choice or _by_order(speech, claim, gap, earlier, later, follows=previous is not None)

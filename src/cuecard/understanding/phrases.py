@@ -14,6 +14,15 @@ _SOMEONE = (
     r"|representative|rep|someone|somebody|manager|supervisor|staff(?: member)?|member of staff|front desk|reception)"
 )
 _FAVOUR = r"(?:all )?(?:your|the) (?:help|time|assistance|service|patience|info|information|efforts?)(?: today)?"
+_DEAR = r"(?: (?:man|mate|dude|buddy|pal|love|dear|guys|sir|maam))?"
+PLEASANTRY = phrase(
+    r"(?:how are (?:you|u)(?: doing| all| guys)?|hows (?:it|your day) going|hows your day|how (?:ya|you) doing)"
+    r"(?: today| tonight| this (?:morning|afternoon|evening))?(?! (?:going|able|different|on|for|with|at|open))",
+    r"(?:i )?hope (?:youre|you are|all is|alls) (?:all )?(?:doing |keeping )?(?:well|ok|okay|good)(?: today)?",
+    r"(?:nice|good|pleased) to meet you|happy (?:new year|holidays|monday|friday)",
+    r"(?:im )?(?:so )?sorry (?:(?:for|about) (?:all )?(?:the|any) (?:hassle|trouble|bother|confusion|inconvenience"
+    r"|short notice)|to (?:bother|trouble) you|to be a (?:pain|bother))",
+)
 # These mean the same wherever they stand.
 ANYWHERE = {
     "robot": phrase(
@@ -111,12 +120,15 @@ ALONE = {
     ),
     "hello": phrase(
         r"hello|hi|hey|hiya|good (?:morning|afternoon|evening)|(?:are )?you (?:still )?there|any(?:one|body) there"
-        r"|can you hear me|how are you(?: doing)?(?: today)?"
+        r"|can you hear me",
+        PLEASANTRY.source,
     ),
     "thanks": phrase(
-        r"(?:(?:many )?thanks|thank (?:you|u))(?: (?:so|very) much| a (?:lot|million|bunch)| again)?"
-        rf"(?: for (?:{_FAVOUR}|helping(?: me)?(?: out)?|everything))?",
-        rf"thx|cheers|ta|appreciate (?:it|that|{_FAVOUR})",
+        r"(?:(?:many )?thanks|thank (?:you|u))"
+        r"(?: (?:ever )?(?:so|very) (?:very )?much| a (?:lot|million|bunch|ton)| again| heaps| loads| kindly| indeed)*"
+        rf"(?: for (?:{_FAVOUR}|helping(?: me)?(?: out)?|everything|sorting (?:that|it)(?: out)?))?{_DEAR}",
+        r"(?:very )?much (?:appreciated|obliged)|youre (?:a (?:star|lifesaver|legend|gem)|the best)",
+        rf"(?:thx|cheers|ta){_DEAR}|appreciate (?:it|that|{_FAVOUR})",
         r"youve been (?:very |so |really |a )?(?:helpful|great(?: help)?)",
     ),
 }

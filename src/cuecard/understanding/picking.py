@@ -14,7 +14,7 @@ from cuecard.kinds.language.days import Outlook, find_days
 from cuecard.kinds.language.lexicon import GLUE, is_ordinary
 from cuecard.kinds.language.times import DAY_PART, DAY_PARTS, find_clocks
 from cuecard.kinds.matching import CLOSE, likeness
-from cuecard.kinds.when import Draft, WhenKind
+from cuecard.kinds.when import SAME_TIME, Draft, WhenKind
 
 from .mentions import cue_words, is_rejected
 from .phrases import phrase
@@ -45,6 +45,7 @@ _MORE = phrase(
 )
 _VACANT = ("free", "available", "open", "ok", "okay", "possible")
 _RELATIVE = phrase(r"earlier|later|sooner")
+_FROM_IT = phrase(r"same (?:time|day)|that day|earlier|later|the (?:day|week) (?:after|before)|the following")
 _THE_OTHER = phrase(r"the other(?: one)?")
 _MERIDIEM = phrase(r"(?<!i )(?P<half>[ap]m)")
 
@@ -82,9 +83,13 @@ def read_pick(heard: Situation) -> Choose | None:
     """A pick among the open options, or a change to the last one that was made."""
     question, speech = heard.question, heard.speech
     revising = question.kind in ("consent", "change") or heard.sheet.signals_change
-    if not question.options or (question.picked is not None and not revising):
+    if not question.options:
         return None
     context = Context(heard.scene.now, heard.scene.graph.locale)
+    if question.picked is not None and _counts_from(heard, labels_of(question, context)[question.picked]):
+        return None
+    if question.picked is not None and not revising:
+        return None
     if question.kind == "which" and (choice := _by_field(heard)):
         return choice
     if choice := _pick(heard.sheet, question, context):
@@ -102,6 +107,18 @@ def read_pick(heard: Situation) -> Choose | None:
                     draft = Draft(clock=(times[-1] if "later" in speech.words else times[0],))
                 listener.context.parts = Draft(Days(day, day), draft.clock, draft.daily).dump()
     return None
+
+
+def _counts_from(heard: Situation, record: Label) -> bool:
+    """Asked when to move a booking to, "same time on Friday" and "a week later" are counted from that booking."""
+    asked = heard.asked
+    if not (asked and isinstance(heard.asked_kind, WhenKind) and record.day and record.time):
+        return False
+    if asked.context.current or asked.context.parts or not heard.speech.has(_FROM_IT):
+        return False
+    keeps_time = heard.speech.has(SAME_TIME) or not find_days(heard.speech, Outlook(asked.context))
+    asked.context.parts = Draft(Days(record.day, record.day), (record.time,) if keeps_time else None).dump()
+    return True
 
 
 def _by_field(heard: Situation) -> Choose | None:

@@ -20,7 +20,8 @@ from .phrases import ANYWHERE, WANTS_CHANGE, phrase
 from .picking import read_pick
 from .sheet import Sheet, Span
 from .situation import Situation
-from .topics import Topics, first_tried
+from .small_talk import without_small_talk
+from .topics import SURE, Topics, first_tried
 from .values import Found, read_change, read_values
 
 LONGEST = 2000  # characters in one utterance
@@ -29,6 +30,10 @@ GUESSES = (Repair("unknown"), Repair("question"), Repair("missed_part"))  # what
 _STRINGS = phrase(r"if(?! you| possible| that| she| he)|unless|except|provided|as long as|with(?! my| the| that)|half")
 _PLAIN = frozenset(
     "yes yeah yep no nope ok okay sure please thanks thank you thats that is right perfect great fine".split()
+)
+_STILL_WANTS = phrase(r"(?:i|we) (?:do|still|also) (?:want|need)(?! to (?:go|run|think))")
+_ASKS_FOR_MORE = phrase(
+    r"y+e+s+|yeah?|yah?|yep|yup|yeh|y|aye|sure|please|si|oui|ja|(?:i|we) (?:do|have|would)|there is|absolutely"
 )
 _BYGONE = phrase(r"yesterdays?|last night|ago|visited")
 
@@ -76,8 +81,10 @@ class Parsed:
 
     def __init__(self, text: str, scene: Scene, alternatives: Sequence[str] = ()) -> None:
         check_size(text, alternatives)
-        self._heard = heard = Situation(Speech(text), scene, alternatives[:MOST_ALTERNATIVES])
-        self._found = _as_a_whole(heard) or _in_parts(heard)
+        heard = Situation(Speech(text), scene, alternatives[:MOST_ALTERNATIVES])
+        if rest := without_small_talk(heard):
+            heard = Situation(Speech(rest), scene, alternatives[:MOST_ALTERNATIVES])
+        self._heard, self._found = heard, _as_a_whole(heard) or _in_parts(heard)
 
     @property
     def left(self) -> list[str]:
@@ -161,7 +168,14 @@ def _in_parts(heard: Situation) -> _Parts | list[Command]:
 
 def _together(heard: Situation, parts: _Parts, topics: Topics) -> list[Command]:
     sheet, kind, choice, answer = heard.sheet, heard.question.kind, parts.choice, parts.answer
-    commands: list[Command] = [*parts.next_round, *(one.command for one in still_values(heard, parts.found, topics))]
+    values = still_values(heard, parts.found, topics)
+    commands: list[Command] = [*parts.next_round, *(rounds.one_more(heard, values) or (one.command for one in values))]
+    for topic in topics.found if answer == "yes" else ():
+        # A yes is not held up, nor a task begun, for the sake of a guess at the words beside it.
+        if parts.unconditional and isinstance(topic.command, Either):
+            topic.command = Repair("question")
+        elif kind == "open" and isinstance(topic.command, Start) and topic.score < SURE and _is_empty(topic.command):
+            topic.command = Repair("carry_on")
     if not (commands or choice or topics.found) and heard.scene.flow:
         commands += filter(None, [read_change(sheet, heard.listeners, invited=kind == "change" or answer == "no")])
     commands += filter(None, [choice])
@@ -176,7 +190,17 @@ def _together(heard: Situation, parts: _Parts, topics: Topics) -> list[Command]:
     return [*commands, *(topic.command for topic in topics.found), *parts.repairs]
 
 
+def _is_empty(start: Start) -> bool:
+    """Whether it has no value but the very words that began it."""
+    return bool(start.values) and all(value.value == value.quote for value in start.values)
+
+
 def _answer(heard: Situation, yes: bool, others: list[Command]) -> list[Command]:
+    if heard.question.kind == "open" and heard.scene.state.idle == "anything_else":
+        if not yes and heard.speech.has(_STILL_WANTS):
+            return [Yes()]
+        if yes and not heard.speech.has(_ASKS_FOR_MORE):
+            return [Repair("carry_on")]  # "Perfect" is about what was just done.
     if heard.asks_a_bool and heard.asked:
         told = any(isinstance(other, Set) and other.field == heard.asked.field.name for other in others)
         # "No, make that a large" corrects the pizza, and does not yet say whether there are more.

@@ -1,19 +1,25 @@
 """Hearing callers in a loop, where the same fields are filled once for each item."""
 
-from cuecard.engine.commands import Command, Repair, Set
+from msgspec.structs import replace
+
+from cuecard.engine.commands import Command, Repair, Set, Start
 from cuecard.engine.hearing import cleared_by
 from cuecard.engine.scene import Listener
 from cuecard.kinds.choice import ChoiceKind
 from cuecard.kinds.many import ListKind
+from cuecard.kinds.name import NameKind
 
 from .assent import yes_or_no
 from .phrases import phrase
 from .sheet import Sheet, Span
 from .situation import Situation
-from .values import read_values
+from .values import Found, read_values
 
 _EDITS = phrase(r"add|drop|remove|without|no|extra|put|take|on (?:it|that|there)")
 _CORRECTS = phrase(r"actually|instead|change|meant|make (?:it|that|the)|(?:last|that) one")
+_ADDS_ONE = phrase(r"add (?:an?|another|one)|a separate")
+_AS_WELL = phrase(r"as well|too$|too(?=,)|also|in addition")
+_REPLACES = phrase(r"instead|change|switch|swap|rather|not|meant")
 _NEXT_ITEM = phrase(
     r"(?:and|plus)(?: also| then)?(?= (?:a|an|one|two|three|another) )|(?<=\w\w.)one(?= \w+ (?:one|and) )"
 )
@@ -26,7 +32,7 @@ _SAME = phrase(r"same again|(?:the )?same(?: thing| one)?(?: again)?|another one
 def next_round(heard: Situation) -> list[Command]:
     """ "A small olive" after "another?" is a yes, and is read afresh and not as a change to the last one."""
     scene, speech, gate = heard.scene, heard.speech, _gate(heard)
-    if gate is None or len(speech) < 2 or speech.has(_CORRECTS):
+    if gate is None or len(speech) < 2 or (speech.has(_CORRECTS) and not speech.has(_ADDS_ONE)):
         return []
     trial = Sheet(speech)
     found = {one.listener for one in read_values(trial, heard.listeners, open_to_change=True)} - {gate}
@@ -47,6 +53,22 @@ def next_round(heard: Situation) -> list[Command]:
     for listener in fresh:
         listener.data = listener.context.current = None
     return [answer, *repeated]
+
+
+def one_more(heard: Situation, found: list[Found]) -> list[Command]:
+    """ "And a filling too" and "one for Ana as well" ask for the task again, where a field holds only one value."""
+    speech, flow = heard.speech, heard.scene.state.flow
+    if not (found and flow and speech.has(_AS_WELL)) or speech.has(_REPLACES) or flow.amends:
+        return []
+    sets = [replace(one.command, correction=False) for one in found if isinstance(one.command, Set)]
+    for one in found:
+        listener, lead = one.listener, speech.at(one.spans[0].start - 1)
+        kind, said = listener.field.kind, getattr(one.command, "value", None) or getattr(one.command, "options", None)
+        adds = (isinstance(kind, ChoiceKind) and lead in ("a", "an")) or (isinstance(kind, NameKind) and lead == "for")
+        if adds and listener.active and listener.field.required and listener.data not in (None, said):
+            meant = [replace(s, value=s.options[0], options=[]) if len(s.options) == 1 else s for s in sets]
+            return [Start(flow.entry, meant, another=True)]
+    return []
 
 
 def _gate(heard: Situation) -> Listener | None:

@@ -51,6 +51,8 @@ def repair_alone(heard: Situation) -> Command | None:
         and speech.has(_GIVES_UP)
     ):
         return Repair(gives_up[-1])
+    if kind == "consent" and not substance and (name, answer) in (("never_mind", "yes"), ("goodbye", "no")):
+        return Repair(name if answer == "no" else "carry_on")  # "Never mind, that's fine" keeps what was read back.
     greets_and_asks = name == "hello" and any(not trial.used[span.start] for span in trial.questions)
     if closes and heard.wants_yes_or_no and kind != "consent" and not substance and answer != "yes":
         return heard.plain_answer(False)
@@ -78,6 +80,10 @@ def _is_literal(heard: Situation, name: str, match: Match) -> bool:
         )
     if heard.speech.text[heard.speech.tokens[match.end - 1].end :][:1].isdigit():
         return True  # the "ta" of the code TA65
+    if said == "wait" and not heard.active:
+        return "want" in heard.speech.words
+    if name == "dont_know" and not heard.active:
+        return heard.speech.at(match.end) in ("when", "what", "where", "which", "if", "whether", "my")
     if name == "not_yet":
         return heard.question.kind != "consent"
     return name == "that_is_all" and said.endswith("it") and heard.question.kind == "consent"

@@ -10,7 +10,7 @@ from cuecard.graph.codec import plain
 from cuecard.kinds import Mention, Reading, Speech, Sure
 from cuecard.kinds.language.lexicon import GLUE
 from cuecard.kinds.name import NameKind
-from cuecard.kinds.when import WhenKind
+from cuecard.kinds.when import SAME_TIME, WhenKind
 
 from .mentions import Claim, claims, is_named
 from .phrases import NEGATION, WANTS_CHANGE
@@ -40,6 +40,9 @@ def read_values(sheet: Sheet, listeners: list[Listener], *, open_to_change: bool
     garbled = bool(asked and asked.field.kind and asked.field.kind.echoed and asked not in grouped)
     found += [_value(sheet, listener, mentions, open_to_change, garbled) for listener, mentions in grouped.items()]
     for one in filter(None, found):
+        if isinstance(one.listener.field.kind, WhenKind):
+            for match in sheet.speech.find(SAME_TIME):
+                sheet.mark(match.start, match.end)
         for span in one.spans:
             _mark(sheet, span)
     return [*filter(None, found)]

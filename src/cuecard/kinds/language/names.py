@@ -16,6 +16,7 @@ NAMED = Pattern(
     figures=False,
 )
 _INTRODUCED = Pattern(r"this is|it is|its|i am|im|under|for|by|my (?:son|daughter|wife|husband|partner|mother|father)")
+_I_AM = ("this", "it", "its", "i", "im")
 _SIGNS_OFF = ("here", "speaking", "calling")
 _TITLES = frozenset("mr mrs ms miss mx mister sir madam".split())
 _NOT_THE_CALLER = frozenset(
@@ -29,7 +30,7 @@ _NEVER = frozenset(
     name names surname first last full spelled spelt spell today tomorrow tonight booking reservation appointment
     table people person time date number phone email myself yourself someone nobody nothing none wait hold stop help
     called cancel change book booked make next pardon repeat know said mean pm asap online website app wifi ok nah
-    yea huh oof ugh phew gonna wanna dunno lol whatever thx ya yah hiya howdy vegan halal
+    yea huh oof ugh phew gonna wanna dunno lol whatever thx ya yah hiya howdy vegan halal typo misspelled misspelt
     """.split()
 )
 _ALSO_NAMES = frozenset("will may april june august best good so he do".split())
@@ -116,8 +117,18 @@ def cued_names(speech: Speech) -> Iterator[tuple[int, int, Sure]]:
     for match in speech.find(_INTRODUCED):
         end = name_end(speech, match.end)
         words = speech.words[match.end : end]
-        if words and not speech.pauses_at(match.end) and _convincing(words, cue=match.found[0]):
+        cue = match.found[0]
+        if not words or (speech.pauses_at(match.end) and not (cue.startswith("my") and speech.pauses_at(end))):
+            continue
+        if _convincing(words, cue=cue) or _greets_as(speech, match.start, end):
             yield match.end, end, Sure.LIKELY
+
+
+def _greets_as(speech: Speech, start: int, end: int) -> bool:
+    """After a greeting, "it's Rose" is a name, though a rose is also a thing."""
+    greets = speech.at(start - 1) in ("hi", "hello", "hey", "hiya", "there") and speech.at(start) in _I_AM
+    given = speech.words[end - 1] in lexicon().given and speech.words[end - 1] not in _ALSO_NAMES
+    return greets and given and end - start <= 3 and not speech.noun_at(end)
 
 
 def _convincing(words: list[str], cue: str = "") -> bool:
@@ -129,7 +140,9 @@ def _convincing(words: list[str], cue: str = "") -> bool:
         return given if cue.startswith("my ") else bool(cue) and _unusual(words[0]) and (given or cue == "under")
     if given and len(words[0]) > 2:
         return _unusual(words[0]) or _unusual(words[-1]) or (bool(cue) and words[-1] in lexicon().surnames)
-    return cue not in ("", "for", "by") and _unusual(words[0]) and looks_like_name(words[-1])
+    if cue == "for":
+        return len(words) == 2 and all(map(_unusual, words))
+    return cue not in ("", "by") and _unusual(words[0]) and looks_like_name(words[-1])
 
 
 def uncued_names(speech: Speech, context: Context) -> Iterator[tuple[int, int, Sure]]:

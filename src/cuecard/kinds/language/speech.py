@@ -30,6 +30,10 @@ _PAUSE = re.compile(r"[,.;!?\n]| - ")
 _POINTING = re.compile(
     r"(?:^| )(?:this|that|the|which|no|another|other|any|each|last|\d+[a-z]+|(?:the|a) (?!for|at|is|to)\w+)$"
 )
+_DESCRIBED = re.compile(
+    r"(?:\b(?:the|that) (?:\S+ ){0,3}(?:[\d:.]+|[ap]m|oclock|noon|midday|\w+day|morning|afternoon|evening|lunchtime)"
+    r"|^(?:morning|afternoon|evening|lunchtime))$"
+)
 _SOUNDS_LIKE = {"won": "1", "to": "2", "too": "2", "for": "4", "ate": "8"}
 _LEADS = frozenset({"at", "it", "about", "around", "after", "before", "by", "say"})  # and not "looking for a clock"
 _NUMBER_WORD = re.compile(r"zero|one|two|thre|thir|fou?r|fi[vf]|six|seven|eigh|nin|ten|eleven|twe|first|second|hundred")
@@ -146,8 +150,10 @@ class Speech:
 
 
 def is_pronoun(speech: Speech, index: int) -> bool:
-    """Whether this is the "one" of "another one", which counts nothing."""
-    return speech.words[index] == "one" and _POINTING.search(speech.before(index, 2)) is not None
+    """Whether this is the "one" of "another one" or "the 9:30 one", which counts nothing."""
+    return speech.words[index] == "one" and bool(
+        _POINTING.search(speech.before(index, 2)) or _DESCRIBED.search(speech.before(index, 5))
+    )
 
 
 def fold(text: str) -> str:

@@ -154,6 +154,8 @@ def _clock_at(speech: Speech, index: int) -> Mention | None:
     if hour == 12 and offset and offset < 0 and period == "morning":
         period = "pm"  # A quarter to twelve in the morning is just before noon.
     readings = _readings(hour, minute, period)
+    if speech.words[match.end - 1].endswith("ty one") and speech.at(index - 1) in ("the", "that"):
+        readings = (*_readings(hour, minute - 1, period), *readings) if minute else readings  # "the nine thirty one"
     clock = tuple(_shift(time, offset or 0) for time in readings)
     return Mention(match.start, match.end, clock, sure) if sure else None
 
@@ -190,6 +192,8 @@ def _sureness(match: Match, speech: Speech, *, marked: bool) -> Sure | None:
         return None
     if _LEADS.search(before):
         return Sure.CERTAIN
+    if speech.words[match.start] == "one" and after in ("for", "more", "each") and not _HINTS_AT.search(before):
+        return None  # "and one for my sister"
     dated = speech.at(match.start - 1) in _DATES or (after in _DATES and speech.at(match.start - 1) != "for")
     spoken = match["minute"] and match["mark"] != "." and int(match["minute"]) % 5 == 0
     dotted = match["mark"] == "." and match["minute"] in ("00", "15", "30", "45")
