@@ -10,6 +10,7 @@ import pytest
 from cuecard import Ask, Done, Form, Graph
 from cuecard.kinds import Code
 
+from support.forms import form_graph
 from support.models import Scripted
 
 PRICE = "An inspection is 45 pounds."
@@ -78,6 +79,12 @@ async def test_a_pin_that_comes_too_early_reaches_neither_history_nor_a_model(vi
     for line in ("Is my car ready?", early):
         await conversation.turn(line)
     assert not re.search("7 ?3 ?9 ?1", f"{await conversation.history()} {model.prompts}")
+
+
+def test_a_pin_that_another_field_turns_down_is_not_in_history(chat):
+    graph = form_graph(boxes=(int, Ask("How many?", le=99)), pin=(Code, Ask("PIN?", pattern=r"\d{6}", sensitive=True)))
+    assert "at most 99" in (one := chat(graph)).say("482913").message
+    assert "482913" not in str(one.history())
 
 
 def test_the_next_words_do_not_complete_half_a_plate(say):

@@ -96,7 +96,7 @@ def test_p3_an_interim_yes_has_no_effect(dial, platform, calendar):
 def test_p4_a_yes_and_then_a_but(dial, platform, calendar):
     call = dial(platform)
     call.say(TO_READ_BACK)
-    assert "I haven't done it yet" in call.go_on("Yes that's fine", "but for my son")
+    assert call.go_on("Yes that's fine", "but for my son") == "What is their name?"
     assert call.hear(1) == "" and not calendar.attempts
     assert call.heard_by_agent() == [TO_READ_BACK, "Yes that's fine but for my son"]
 
@@ -279,7 +279,8 @@ def test_one_call_over_two_servers(serve, postgres, calendar):
         call.say("Tuesday at")
         assert "03:00 PM" in call.again("Tuesday at three")
         assert "Shall I book it?" in call.barge_in("A cleaning for Maria Lopez,", "yeah")
-        assert "I haven't done it yet" in call.go_on("yes", "but for my son") and not calendar.attempts
+        assert call.go_on("yes", "but for my son") == "What is their name?" and not calendar.attempts
+        assert "A cleaning for Pablo Lopez" in call.say("Pablo Lopez")
         assert call.say("yes") == call.again() and len(calendar.attempts) == 1
 
 

@@ -45,21 +45,33 @@ class Conversation:
         """The opening: a greeting, or on resuming, what was left unsaid and the open question."""
         async with self.machine.speaking:
             await self.open(reask=True)
-            return await self._reply(None, wait)
+            await self._settle(wait)
+            return await self.machine.reply()
 
     async def turn(
-        self, text: str, *, id: str | None = None, alternatives: Sequence[str] = (), wait: bool | float = False
+        self,
+        text: str,
+        *,
+        id: str | None = None,
+        alternatives: Sequence[str] = (),
+        wait: bool | float = False,
+        after: int | None = None,
+        before_reply: Callable[[], Awaitable[None]] | None = None,
     ) -> Reply:
         """Answer the caller. A repeated `id` gets the stored reply.
 
         `wait` includes the results of slow jobs: all of them, or those that come within a number of seconds.
+        `after` is the number of the last reply that the caller had, so that their yes is not to a later question.
+        If `before_reply` raises, as for a caller who has gone, a read-back or a job's result stays unsaid.
         """
-        return await self._turn(self._utterance(text, alternatives, id), wait)
+        utterance = self._utterance(text, alternatives, id)
+        utterance.after, utterance.wait, utterance.before_reply = after, wait, before_reply
+        return await self._turn(utterance)
 
     async def stream(self, text: str, *, id: str | None = None, alternatives: Sequence[str] = ()) -> AsyncIterator[str]:
         """A turn's reply in pieces, each as soon as it is safe to say."""
         pieces: asyncio.Queue[str | None] = asyncio.Queue()
-        turn = self._agent.spawn(self._turn(self._utterance(text, alternatives, id), False, pieces.put_nowait))
+        turn = self._agent.spawn(self._turn(self._utterance(text, alternatives, id), pieces.put_nowait))
         turn.add_done_callback(lambda _: pieces.put_nowait(None))
         while (piece := await pieces.get()) is not None:
             yield piece
@@ -76,8 +88,9 @@ class Conversation:
         return await self._propose(utterance, *await self._understand(utterance))
 
     async def keep(self, proposal: Proposal, *, wait: bool = False) -> Reply:
+        proposal.utterance.wait = wait
         async with self.machine.speaking:
-            return await self._already(proposal.utterance) or await self._keep(proposal, wait)
+            return await self._already(proposal.utterance) or await self._keep(proposal)
 
     async def handle_input(
         self, text: str, *, id: str | None = None, alternatives: Sequence[str] = ()
@@ -93,7 +106,7 @@ class Conversation:
                 return reply
             scene, understood = self._read(utterance)
             if understood.settled:
-                return await self._keep(Proposal(utterance, scene, understood), False)
+                return await self._keep(Proposal(utterance, scene, understood))
             self._agent.undecided[machine] = utterance
             utterance.trace.prompt = reading_prompt(scene, understood)
             return utterance.trace.prompt
@@ -105,7 +118,7 @@ class Conversation:
             if utterance is None:
                 raise InputError("No prompt is waiting for a decision. Call handle_input first.")
             utterance.trace.response = llm_response
-            return await self._keep(Proposal(utterance, *self._read(utterance)), False)
+            return await self._keep(Proposal(utterance, *self._read(utterance)))
 
     async def current(self) -> Reply:
         """Where a stored conversation stands, with the open question as its message. It changes nothing."""
@@ -117,9 +130,10 @@ class Conversation:
         """What was said after one checkpoint and up to another, for a client that lost its connection."""
         moments = await self.history(after + 1, last) if after < last else []
         said = [line.text for moment in moments for line in moment.said]
-        asked = [moment.asked for moment in moments if moment.asked][-1:]
+        over = self.machine.state.ended and last == self.machine.state.number
+        asked = [] if over else [moment.asked for moment in moments if moment.asked][-1:]
         reply = Reply.of(self.machine.scene(), " ".join(said + asked), prompted=False, replayed=True)
-        return replace(reply, number=last, ended=reply.ended and last == reply.number) if reply.message else None
+        return replace(reply, number=last, ended=over) if reply.message else None
 
     def events(self) -> Following:
         """Every reply from now until the end, prompted or not. Use it in `async for`."""
@@ -129,7 +143,8 @@ class Conversation:
         """Wait for running jobs, and give whatever has not been said yet."""
         async with self.machine.speaking:
             await self.open()
-            return await self._reply(None, True)
+            await self._settle(True)
+            return await self.machine.reply()
 
     async def deliver(self, send: Callable[[str], Awaitable[object]]) -> None:
         """Pass news that has not been said to `send`, in the author's words. If that raises, it stays unsaid."""
@@ -153,8 +168,7 @@ class Conversation:
         await self.open()
         if not self.machine.state.ended:
             await self.machine.apply(HungUp(self._agent.now()))
-            for follower in self.machine.followers:
-                follower.put_nowait(Reply.of(self.machine.scene(), "", prompted=False))
+            self.machine.tell_of_the_end()
 
     async def reopen(self, *, unanswered: bool = False, afresh: bool = False) -> None:
         """Go on after the end. `unanswered` tells the caller that nobody took their transfer.
@@ -236,23 +250,33 @@ class Conversation:
 
     async def _begin(self, utterance: Utterance) -> None:
         await self.open()
-        utterance.hearing = utterance.hearing or Hearing(self._journal.delivered)
+        utterance.hearing = hearing = utterance.hearing or Hearing(self._journal.delivered)
+        if utterance.after is not None and hearing.seen is not None and utterance.after < hearing.seen:
+            utterance.hearing = Hearing(utterance.after)
 
     async def _already(self, utterance: Utterance, each: Callable[[str], None] | None = None) -> Reply | None:
-        stored = await self._agent.store.reply_to(self.id, utterance.id) if utterance.id else None
-        if stored == PENDING:  # The first try was cut off, or is under way in another process.
-            reply = await self._reply(None, False, request=utterance.id)
-        elif stored:
+        """The reply to words that are not to be applied, because they have been or the conversation is over."""
+        id, store = utterance.id, self._agent.store
+        stored = await store.reply_to(self.id, id) if id else None
+        if id and stored == PENDING:  # The first try was cut off, or is under way in another process.
+            await self._settle(utterance.wait, utterance.before_reply)
+            stored = await store.reply_to(self.id, id)
+        if stored:
             reply = Reply(**msgspec.json.decode(stored), replayed=True)
+        elif stored == PENDING and not self._journal.unsaid:
+            reply = replace(await self.current(), prompted=True, replayed=True)
+        elif stored == PENDING:
+            reply = await self.machine.reply(request=id)
         elif self.machine.state.ended:
-            reply = await self._reply(None, False)
+            await self._settle(False)
+            reply = await self.machine.reply()
         else:
             return None
         if each:
             each(reply.message)
         return reply
 
-    async def _turn(self, utterance: Utterance, wait: bool | float, each: Callable[[str], None] | None = None) -> Reply:
+    async def _turn(self, utterance: Utterance, each: Callable[[str], None] | None = None) -> Reply:
         async with self.machine.speaking:
             await self._begin(utterance)
             scene, understood = await self._understand(utterance)
@@ -260,7 +284,7 @@ class Conversation:
             looks = self.machine.state.ended or (self._agent.fast and not understood.settled)
             if looks and (reply := await self._already(utterance, each)):
                 return reply
-            return await self._keep(await self._propose(utterance, scene, understood), wait, each)
+            return await self._keep(await self._propose(utterance, scene, understood), each)
 
     def _read(self, utterance: Utterance) -> tuple[Scene, Understood]:
         scene = self.machine.scene()
@@ -282,10 +306,12 @@ class Conversation:
             trace.timings["model"] = time.perf_counter() - started
         return Proposal(utterance, scene, understood)
 
-    async def _keep(self, proposal: Proposal, wait: bool | float, each: Callable[[str], None] | None = None) -> Reply:
-        stored = await self._store(proposal)
-        earlier = None if stored else await self._already(proposal.utterance, each)
-        return earlier or await self._reply(stored, wait, each)
+    async def _keep(self, proposal: Proposal, each: Callable[[str], None] | None = None) -> Reply:
+        utterance, stored = proposal.utterance, await self._store(proposal)
+        if earlier := None if stored else await self._already(utterance, each):
+            return earlier
+        await self._settle(utterance.wait, utterance.before_reply)
+        return await self.machine.reply(stored, request=utterance.id if stored else None, each=each)
 
     async def _store(self, proposal: Proposal) -> Proposal | None:
         """Keep a proposal, made again first if a job has moved the conversation on. None if it was already kept."""
@@ -314,20 +340,16 @@ class Conversation:
                     utterance.trace.timings["store"] = time.perf_counter() - started
                     return proposal
 
-    async def _reply(
-        self,
-        proposal: Proposal | None,
-        wait: bool | float,
-        each: Callable[[str], None] | None = None,
-        request: str | None = None,
-    ) -> Reply:
+    async def _settle(self, wait: bool | float, then: Callable[[], Awaitable[None]] | None = None) -> None:
+        """Wait until it is time to reply."""
         machine = self.machine
         if wait:
             await machine.until(lambda: not machine.working, None if wait is True else wait)
         await machine.until(machine.has_something_to_say)
         if self._agent.closed and jobs.wanted(machine.state):
             raise Closed
-        return await machine.reply(proposal, request=proposal.utterance.id if proposal else request, each=each)
+        if then:
+            await then()
 
 
 def checked_id(id: str) -> str:

@@ -65,6 +65,7 @@ class Machine:
     async def catch_up(self, *, attending: bool | None = None) -> bool:
         """Read what other processes have stored. The caller holds `writing`."""
         attending = bool(self.followers or self._waiting) if attending is None else attending
+        before = self.journal.state
         try:
             moved = await self.journal.load(attending=attending)
         except UnknownConversation:
@@ -77,7 +78,14 @@ class Machine:
                 self.journal.state = None
                 raise NotNow(f"The conversation {self.id!r} belongs to the agent {state.agent!r}. Use another id.")
             self._moved()
+            if state.ended and before and not before.ended and not self.journal.unsaid:
+                self.tell_of_the_end()
         return moved
+
+    def tell_of_the_end(self) -> None:
+        """A hang-up has no words, so followers would not learn of it otherwise."""
+        for follower in self.followers:
+            follower.put_nowait(Reply.of(self.scene(), "", prompted=False))
 
     async def load(self) -> None:
         """Catch up with the store, without taking up any job."""

@@ -1,7 +1,7 @@
 """A turn that has been understood and stepped, but not kept."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +26,9 @@ class Utterance:
     id: str | None = None
     hearing: Hearing | None = None  # by default, all that had been said when it arrived
     keyed: bool = False  # typed on a keypad, which no model can read better
+    after: int | None = None  # these three are as in Conversation.turn
+    wait: bool | float = False
+    before_reply: Callable[[], Awaitable[None]] | None = None
     trace: Trace = field(default_factory=Trace)
     _begun: float = field(default=0, init=False, repr=False)
 

@@ -12,7 +12,7 @@ from psycopg import AsyncConnection
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg_pool import AsyncConnectionPool
 
-from .postgres_queue import PostgresQueue
+from .postgres_queue import CHANNEL, PostgresQueue
 from .sql import VERSION, SQLStore, Statement, schema
 from .store import Conflict, Entry, StoreError
 
@@ -91,6 +91,10 @@ class PostgresStore(SQLStore):
                     raise Conflict
             if entry:
                 await self.queue.announce(connection, entry)
+
+    async def delete(self, conversation: str, number: int) -> None:
+        await super().delete(conversation, number)
+        await self._rows("SELECT pg_notify(?, ?)", CHANNEL, conversation)
 
     async def scrub(self) -> None:
         """PostgreSQL's own vacuum does it."""

@@ -119,12 +119,24 @@ def read(
 
 def _may_hold_a_secret(heard: Situation, commands: list[Command]) -> bool:
     """A PIN that comes a question early is no value, and is still not for history or a model."""
-    misfit = any(isinstance(command, Set) and command.problem for command in commands)
     for listener in heard.listeners:
         if (kind := listener.field.kind) and listener.field.declared.sensitive and not kind.open_ended:
             for mention in kind.find(heard.speech, replace(listener.context, asked=True)):
-                if mention.sure is Sure.CERTAIN and (misfit or heard.sheet.is_free(mention.start, mention.end)):
+                if mention.sure is Sure.CERTAIN and (
+                    heard.sheet.is_free(mention.start, mention.end) or any(_is_refused(heard, c) for c in commands)
+                ):
                     return True
+    return False
+
+
+def _is_refused(heard: Situation, command: Command) -> bool:
+    if not isinstance(command, Set) or not command.complete or not (listener := heard.listener(command.field)):
+        return isinstance(command, Set) and not command.complete
+    known = {one.field.name: one.data for one in heard.listeners if one.data is not None}
+    try:
+        listener.field.form.check(command.field, {**known, command.field: command.value})
+    except Exception:  # The engine says why.
+        return True
     return False
 
 

@@ -5,6 +5,8 @@ conversation, and may start one only from a page at an allowed origin.
 """
 
 import hmac
+import logging
+import re
 import secrets
 from collections.abc import Collection
 from contextlib import suppress
@@ -18,6 +20,9 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from cuecard.engine.turn import HIDDEN
+
+_IN_A_URL = re.compile(r"(?<=[?&]token=)[^&]+|(?<=/retell/)[^/]+")
 _FORWARDED = frozenset({"forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"})
 
 
@@ -74,6 +79,13 @@ class LocalOnly:
         if scope["type"] != "lifespan" and (objection := self._access.objection(HTTPConnection(scope))):
             app = JSONResponse({"detail": objection}, 403) if scope["type"] == "http" else WebSocketClose(1008)
         await app(scope, receive, send)
+
+
+def hide_credentials(record: logging.LogRecord) -> bool:
+    """A filter for Uvicorn's logs, which quote each URL. A browser's token and Retell's key can travel only there."""
+    if isinstance(record.args, tuple):
+        record.args = tuple(_IN_A_URL.sub(HIDDEN, one) if isinstance(one, str) else one for one in record.args)
+    return True
 
 
 def refusal(needed: str) -> HTTPException:

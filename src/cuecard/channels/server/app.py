@@ -2,6 +2,7 @@
 
 import asyncio
 import datetime as dt
+import logging
 import os
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
@@ -20,7 +21,7 @@ from cuecard.runtime.hooks import log
 from cuecard.stores import StoreError
 
 from . import back_office, talking, widget
-from .access import LocalOnly
+from .access import LocalOnly, hide_credentials
 from .errors import DOCUMENTED, EXPECTED, explained
 from .limits import Limits
 from .platforms import completions, retell
@@ -52,6 +53,8 @@ class Server:
         self.site = site = Site(agent, key, [origins] if isinstance(origins, str) else origins, limits or Limits())
         self._retention = retention
         telemetry.watch(agent)
+        for name in ("uvicorn.access", "uvicorn.error"):  # for when this is mounted in another app
+            logging.getLogger(name).addFilter(hide_credentials)
         self.app = app = FastAPI(
             title=agent.graph.name,
             version=version("cuecard"),

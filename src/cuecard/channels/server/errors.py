@@ -43,6 +43,8 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 def explained(error: Exception, *, operator: bool) -> tuple[int, str, Mapping[str, str]]:
     """The status, the message and any headers."""
     match error:
+        case HTTPException(status_code=400) if isinstance(error.__cause__, UnicodeError):
+            return 400, "The body must be UTF-8.", {}
         case HTTPException():
             return error.status_code, error.detail, error.headers or {}
         case RequestValidationError() | ValidationError():
@@ -62,5 +64,5 @@ def _misfit(problems: Sequence[Any]) -> str:
     problem = problems[0]
     place = ".".join(str(part) for part in problem["loc"][:4] if part != "body")[:100]
     if problem["type"] in ("json_invalid", "model_attributes_type") or not place:
-        return 'Send a JSON object such as {"text": "hello"}, with Content-Type: application/json.'
+        return 'Send a JSON object such as {"text": "hello"}. A request needs Content-Type: application/json.'
     return f"{place}: {problem['msg']}.".encode(errors="replace").decode()

@@ -30,7 +30,9 @@ class Turn(_Request):
     alternatives: Annotated[list[Words], Field(max_length=4 * MOST_ALTERNATIVES)] = []
     """A recogniser's other transcripts, best first."""
     wait: bool | None = None
-    """Wait up to 20 s for slow jobs, in place of a holding line. The default, unless the conversation is followed."""
+    """Wait up to 20 s for slow jobs, and include their results. The default, unless the conversation is followed."""
+    after: Annotated[int, Field(ge=-1, lt=2**31)] | None = None
+    """The `number` of the last reply that the caller had. Their yes is then never taken for a later question."""
 
 
 class Signal(_Request):

@@ -1,27 +1,26 @@
 """The routes that hold a conversation."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response, WebSocket
 from fastapi.routing import APIRoute
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
-from cuecard.runtime.reply import Moment, Reply
+from cuecard.runtime.reply import Moment
 
 from . import schemas
 from .access import refusal
-from .errors import EXPECTED, explained
 from .site import Site, Visit
-from .sockets import messages
+from .turns import GIVES_UP, ChatSocket, take_turn
 
-WAITS = 20.0  # seconds for slow jobs
-GIVES_UP = 30.0  # seconds for a whole turn
+AT_ONCE = 0.05  # seconds, within which a client is taken to be still waiting
 Number = Annotated[int, Query(ge=0, lt=2**31)]
 After = Annotated[int | None, Query(ge=-1, lt=2**31, description="First send what was said since this `number`.")]
 
@@ -62,9 +61,15 @@ def router(site: Site) -> APIRouter:
     async def turn(request: Request, id: str, body: schemas.Turn) -> Response:
         """Say something, and get the reply."""
         body.id = body.id or request.headers.get("idempotency-key")
-        await site.door.enter()
-        visit = await site.enter(request, id)
-        return _json(site.shown(await _turn(site, visit, body), operator=visit.operator))
+        visit, arrived = await site.enter(request, id), time.monotonic()
+        machine = visit.conversation.machine
+
+        async def still_there() -> None:
+            if time.monotonic() - arrived > AT_ONCE and not machine.followers and await request.is_disconnected():
+                raise HTTPException(204)
+
+        reply = await take_turn(site, visit, body, machine.journal.delivered, still_there)
+        return _json(site.shown(reply, operator=visit.operator))
 
     routes.add_api_route(
         "/{id}/turns", turn, methods=["POST"], response_model=schemas.Reply, route_class_override=_TurnRoute
@@ -111,7 +116,7 @@ def router(site: Site) -> APIRouter:
         visit = await site.enter(socket, id)
         async with _following(site, visit, after) as replies:
             await socket.accept()
-            await _converse(site, visit, socket, replies)
+            await ChatSocket(site, visit, socket, after).converse(replies)
 
     return routes
 
@@ -125,17 +130,6 @@ def _not_taken_back(moments: list[Moment]) -> list[Moment]:
         while moment.event == "retracted" and standing and standing.pop().event != "heard":
             pass
     return standing
-
-
-async def _turn(site: Site, visit: Visit, turn: schemas.Turn) -> Reply:
-    conversation = visit.conversation
-    site.meter.turn(conversation.id)
-    waits = not conversation.machine.followers if turn.wait is None else turn.wait
-    async with asyncio.timeout(GIVES_UP):
-        reply = await conversation.turn(turn.text, id=turn.id, alternatives=turn.alternatives, wait=WAITS * waits)
-    if reply.ended:
-        site.meter.end(conversation.id)
-    return reply
 
 
 @asynccontextmanager
@@ -162,41 +156,6 @@ async def _following(site: Site, visit: Visit, after: int | None) -> AsyncIterat
         finally:
             site.streams.discard(following)
             following.close()
-
-
-async def _converse(site: Site, visit: Visit, socket: WebSocket, replies: AsyncIterator[dict[str, Any]]) -> None:
-    """Turns in, and every reply out. A refused turn gets an `error`, and the socket stays open."""
-
-    async def send(data: dict[str, Any]) -> None:
-        await socket.send_text(msgspec.json.encode(data).decode())
-
-    async def listen() -> None:
-        async for message in messages(socket, site.limits.body):
-            turn = None
-            try:
-                turn = schemas.Turn.model_validate_json(message)
-                await site.door.enter()
-                # A turn that has begun is finished, even if the socket is not there for its reply.
-                reply = await asyncio.shield(site.agent.spawn(_turn(site, visit, turn)))
-                if reply.replayed:
-                    await send(site.shown(reply, operator=visit.operator))
-            except EXPECTED as error:
-                status, detail, _ = explained(error, operator=visit.operator)
-                await send({"error": detail, "status": status, "id": turn and turn.id})
-
-    async def speak() -> None:
-        async for reply in replies:
-            await send(reply)
-        await socket.close(1012 if site.draining else 1000)
-
-    tasks = [asyncio.create_task(listen()), asyncio.create_task(speak())]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        with suppress(WebSocketDisconnect):
-            done.pop().result()
-    finally:
-        for task in tasks:
-            task.cancel()
 
 
 def _json(data: Any, status: int = 200) -> Response:

@@ -72,7 +72,8 @@ export class Line {
 
   say(text) {
     const id = crypto.getRandomValues(new Uint32Array(3)).join("-");
-    const said = this.#queue.then(() => this.#deliver({ text, id }));
+    const turn = { text, id, after: this.#after }; // as of now, though it may wait behind another
+    const said = this.#queue.then(() => this.#deliver(turn));
     this.#queue = said.catch(() => {});
     return said;
   }
