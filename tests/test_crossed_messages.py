@@ -1,5 +1,6 @@
 """Typed turns and replies that cross on the way, are lost, or are sent again, against real servers."""
 
+import asyncio
 import json
 import logging
 import threading
@@ -8,7 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 from websockets.exceptions import ConnectionClosedOK
+from websockets.frames import Frame, Opcode
 
+from cuecard import Agent
+from cuecard.channels.server import Server
 from cuecard.examples import pizza
 from cuecard.models.minilm import default_encoder
 
@@ -22,6 +26,12 @@ def give_up_on(api, conversation, **turn):
         api.http.post(f"/conversations/{conversation}/turns", json=turn, timeout=0.3)
 
 
+def send_together(socket, *turns):
+    """In one write, as when all are on their way at once."""
+    frames = [Frame(Opcode.TEXT, json.dumps(turn).encode()) for turn in turns]
+    socket.socket.sendall(b"".join(frame.serialize(mask=True) for frame in frames))
+
+
 def is_idle(api):
     return not any(one["busy"] for one in api.http.get("/conversations").json())
 
@@ -29,10 +39,8 @@ def is_idle(api):
 def test_a_yes_that_was_sent_before_the_new_read_back_is_not_for_it(serve):
     api = serve(shipping())
     with api.socket(f"/conversations/{api.start('small')}/socket") as socket:
-        frames = [json.dumps({"text": text}).encode() for text in ("make it large", "yes")]
-        # In one write, as when both are on their way at once. A mask of zeros leaves a frame's bytes as they are.
-        socket.socket.sendall(b"".join(bytes([0x81, 0x80 | len(frame), 0, 0, 0, 0]) + frame for frame in frames))
-        assert [receive(socket)["suggestions"] for _ in frames] == [["Yes", "No"]] * 2
+        send_together(socket, {"text": "make it large"}, {"text": "yes"})
+        assert [receive(socket)["suggestions"] for _ in range(2)] == [["Yes", "No"]] * 2
         socket.send('{"text": "yes"}')
         assert "It's on its way." in receive(socket)["message"]
 
@@ -64,9 +72,10 @@ def test_a_retry_on_another_server_waits_for_the_same_result(serve, postgres, ca
     first, second = serve(store=database), serve(store=database)
     give_up_on(first, id := first.start(TO_READ_BACK), text="yes", id="m1")
     assert second.turn(id, "yes", id="m1", wait=False)["message"] == "One moment, please."
+    give_up_on(first, id := first.start(TO_READ_BACK), text="yes", id="m1")
     reply = second.turn(id, "yes", id="m1")
     assert "You're booked." in reply["message"] and first.turn(id, "yes", id="m1") == reply
-    assert len(calendar.attempts) == 1
+    assert len(calendar.attempts) == 2
 
 
 @pytest.mark.parametrize("deleted", [False, True])
@@ -158,3 +167,38 @@ def test_a_crowd_that_types_ahead_gets_each_reply_in_order(serve):
     with ThreadPoolExecutor(40) as pool:
         orders = list(pool.map(order, [api.start() for _ in range(40)]))
     assert orders == [["small", "medium", "large", "large"]] * 40
+
+
+@pytest.mark.parametrize("lookup_takes", [0.2, 1])
+def test_a_read_back_for_a_socket_that_has_closed_is_asked_again(serve, calendar, lookup_takes):
+    calendar.lookup_takes, api = lookup_takes, serve()
+    with api.socket(f"/conversations/{(id := api.start())}/socket") as socket:
+        send_together(socket, {"text": "hello"}, {"text": TO_READ_BACK})
+    eventually(lambda: calendar.looked_up and is_idle(api))
+    assert "Shall I book it?" in api.turn(id, "yes")["message"] and not calendar.attempts
+
+
+def test_a_repeated_turn_keeps_its_place_on_a_socket(serve):
+    api, turns = serve(pizza.graph), [{"text": size, "id": size} for size in ("small", "medium", "large", "large")]
+    with api.socket(f"/conversations/{api.start()}/socket") as socket:
+        send_together(socket, *turns)
+        assert [receive(socket)["number"] for _ in turns] == [1, 2, 3, 3]
+
+
+def test_a_socket_refuses_turns_too_far_ahead(serve):
+    api = serve(pizza.graph)
+    with api.socket(f"/conversations/{api.start()}/socket") as socket:
+        send_together(socket, *({"text": "small", "id": str(number)} for number in range(80)))
+        refused = [reply for reply in (receive(socket) for _ in range(80)) if "error" in reply]
+    assert refused and all(reply["status"] == 429 and int(reply["id"]) >= 64 for reply in refused)
+
+
+def test_each_request_may_come_on_a_new_event_loop():
+    server = Server(Agent(pizza.graph, store="memory"))
+
+    async def post(path, **body):
+        async with httpx2.AsyncClient(transport=httpx2.ASGITransport(server.app), base_url="http://localhost") as http:
+            return (await asyncio.wait_for(http.post(f"/conversations{path}", json=body), 10)).json()
+
+    asyncio.run(post("", id="c"))
+    assert [asyncio.run(post("/c/turns", text=text))["number"] for text in ("small", "ham", "no")] == [1, 2, 3]

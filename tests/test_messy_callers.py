@@ -454,3 +454,83 @@ def test_a_no_that_still_wants_something_does_not_hang_up(chat):
 def test_a_volunteered_address_keeps_what_its_number_follows(chat):
     reply = chat(form_graph(years=int, email=Email)).say("marco p 77 at fastmail dot com")
     assert reply.state["email"] == "marcop77@fastmail.com"
+
+
+@pytest.mark.parametrize(
+    ("lines", "arrival", "nights"),
+    [
+        (["the 9th to the 12th of February"], "2027-02-09", 3),
+        (["in on feb 2, checking out feb 4"], "2027-02-02", 2),
+        (["thursday and friday night"], "2027-01-07", 2),
+        (["Saturday", "until Tuesday"], "2027-01-09", 3),
+        (["Saturday", "no, I'm leaving on Monday"], "2027-01-09", 2),
+        (["Saturday", "a fortnight"], "2027-01-09", 14),
+        (["Saturday", "only the one"], "2027-01-09", 1),
+        (["Saturday", "3", "actually one more night"], "2027-01-09", 4),
+        (["Saturday", "3", "how about the night before"], "2027-01-08", 3),
+        (["Saturday", "well, say the 15th"], "2027-01-15", None),
+        (["Saturday", "okay say this Friday"], "2027-01-08", None),
+        (["Saturday", "move it from Saturday to Sunday"], "2027-01-10", None),
+        (["tell me the rate first"], None, None),
+    ],
+)
+def test_a_stay_by_its_first_day_and_its_nights(chat, lines, arrival, nights):
+    state = chat(form_graph(arrival=FutureDate, nights=int)).say(*lines).state
+    assert (state["arrival"], state["nights"]) == (arrival, nights)
+
+
+@pytest.mark.parametrize(
+    ("words", "room"),
+    [
+        ("the cheapest one", "bunk"),
+        ("whichever is most expensive", "loft"),
+        ("the seventy dollar one", "cabin"),
+        ("the loft is too much for us so we'll take the cabin", "cabin"),
+    ],
+)
+def test_an_option_by_its_price_or_after_weighing_another(chat, words, room):
+    graph = Graph("Lodge")
+
+    class Party(Form):
+        nights: int = Ask("How many nights?")
+
+    @graph.node(start=True)
+    def stay(party: Party, call: Call):
+        return Done(f"{party.nights} in {call.choose(['a cabin at $70', 'a bunk at $25', 'a loft at $140'])}.")
+
+    assert f"2 in a {room}" in chat(graph).say("2", words).message
+
+
+@pytest.mark.parametrize("words", ["mine", "just my own please"])
+def test_the_callers_own_among_their_familys(patient, words):
+    assert "That's Maria Lopez's" in patient("cancel an appointment", "14 March 1985", words).message
+
+
+@pytest.mark.parametrize(
+    ("lines", "first", "last"),
+    [(["next week", "something later in the week"], 14, 17), (["next Tuesday or Wednesday"], 12, 13)],
+)
+def test_the_week_under_discussion_is_kept(say, lines, first, last):
+    assert [moment.day for moment in window(say("I need a cleaning", *lines))] == [first, last]
+
+
+def test_pushing_an_appointment_books_no_new_one(patient):
+    assert patient("I have an appointment coming up, can we push it to Monday?").state["wants"] == "which_to_move"
+
+
+def test_one_of_each_begins_with_one(chat):
+    state = chat(pizza.graph).say("two large pizzas one olive one onion").state
+    assert state["basket"] == [{"size": "large", "toppings": ["olive"]}]
+
+
+def test_saying_what_the_agent_is_for_is_no_miss(chat):
+    assert chat(loan.graph).say("hi, I need a loan for a new roof").message == "How much would you like to borrow?"
+
+
+def test_a_contradiction_is_not_taken_as_the_next_free_text_answer(chat):
+    state = chat(intake.graph).say("a new till", "cashiers", "June", "no it's for the managers", "the audience").state
+    assert (state["audience"], state["success_criteria"]) == ("for the managers", None)
+
+
+def test_another_persons_booking_is_not_said_to_change_the_last(say):
+    assert "changed" not in say(TO_READ_BACK, "yes", "I'd like another appointment, for Theo Lopez").message

@@ -253,6 +253,8 @@ def _start(turn: Turn, command: Start, *, queued: bool) -> None:
         flows.drop(turn, active)
     if flow is None:
         flow = flows.push(turn, command.node, queued=queued)
+        # To replace a kept value in a new task is to change nothing that the caller has.
+        turn.heard |= {(flow.id, one.field): None for one in command.values if values.changes(flow, one)}
         flow.hints = command.hints + (_picked_words(active) if command.instead and active else [])
         if not queued:
             turn.opening = command.said

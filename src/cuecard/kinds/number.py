@@ -19,10 +19,11 @@ _NONE = Pattern(r"none|no|nobody|nothing|(?:a )?couple of|a couple|a pair(?: of)
 _STREET = Pattern(r"(?:\w+ ){1,2}(?:street|st|road|rd|avenue|ave|lane|drive|boulevard|blvd|court|crescent|terrace)")
 _NOT_GOODS = ("days", "utes", "ours", "mins", "weeks", "questions", "things")
 _THEM = ("them", "those", "these")
+_MORE = Pattern(r"(?:(?P<count>\d\d?)|an?) (?:more|extra|additional|(?P<fewer>less|fewer))|another")
 _SCALES = {"k": 1000, "grand": 1000, "thousand": 1000, "m": 10**6, "million": 10**6, "dozen": 12, "hundred": 100}
 _DATES = {*WEEKDAYS, *MONTHS, "today", "tomorrow", "tonight", "next"}
 
-_CONVERSIONS = ({"year": 12, "month": 1}, {"week": 7, "day": 1, "night": 1}, {"hour": 60, "minut": 1})
+_CONVERSIONS = ({"year": 12, "month": 1}, {"fortnight": 14, "week": 7, "day": 1, "night": 1}, {"hour": 60, "minut": 1})
 _PEOPLE = frozenset(map(stem, "people person guests party diners passengers travellers attendees seats".split()))
 _ONE = (
     r"(?:parent|wife|husband|partner|spouse|girlfriend|boyfriend|fiancee?|date|friend|son|daughter|child|kid|baby|toddler|mom"
@@ -77,13 +78,17 @@ class NumberKind(Kind):
         return {e.before(match.start, 2) for e in examples for match in e.find(_NUMBER)} - {""}
 
     @cached_property
-    def _units(self) -> frozenset[str]:
+    def units(self) -> frozenset[str]:
         counted = re.search(r"how many (\w+)", self.about.question.lower())
         return self.about.words | ({stem(counted[1])} if counted else set())
 
     def find(self, speech: Speech, context: Context) -> Iterator[Mention]:
         if self.counts_people:
             yield from _head_counts(speech, context)
+        for match in speech.find(_MORE) if context.current is not None and not self.counts_people else ():
+            if self._unit_at(speech, match.end):  # "an extra night"
+                change = int(match["count"] or 1) * (-1 if match["fewer"] else 1)
+                yield Mention(match.start, match.end + 1, context.current + change)
         for match in speech.find(_NUMBER):
             number = amount(match)
             if speech.text[: speech.tokens[match.start].start][-2:] in ("-", " -"):
@@ -98,6 +103,10 @@ class NumberKind(Kind):
                 and speech.stems[match.end : match.end + 1] in (["year"], ["month"])
                 and not context.asked
             )
+            lasts = self.whole and (context.asked or speech.at(match.start - 1) == "for")  # "a week", for nights
+            unit = speech.at(match.end)
+            if lasts and not self._unit_at(speech, match.end) and (own := self._converted(number, unit)):
+                yield Mention(match.start, match.end + 1, own, Sure.LIKELY)
             if self._unit_at(speech, match.end) and not self.counts_people and not rate:
                 yield Mention(match.start, match.end + 1, self._value(number), Sure.LIKELY)
             elif "quantity" in self.about.words and number == 2 and speech.noun_at(match.end):
@@ -107,19 +116,20 @@ class NumberKind(Kind):
                 yield Mention(match.start, match.end, self._value(number), Sure.BARE)
 
     def _unit_at(self, speech: Speech, index: int) -> bool:
-        return not speech.pauses_at(index) and speech.stems[index] in self._units
+        return not speech.pauses_at(index) and speech.stems[index] in self.units
 
     def _place(self, speech: Speech, match: Match, number: Decimal, context: Context) -> Mention | None:
         start, end, value = match.start, match.end, self._value(number)
         before = speech.before(start, 4)
-        if is_pronoun(speech, start) and not self._unit_at(speech, end):
+        answers = context.asked and before in ("just the", "only the")
+        if is_pronoun(speech, start) and not (answers or self._unit_at(speech, end)):
             return None
         if speech.match(_STREET, end) and not context.asked:
             return None
         if "quantity" in self.about.words and speech.at(end) == "of" and speech.at(end + 1) in _THEM:
             return Mention(start, end + 2, value, Sure.LIKELY)
         aged = speech.at(end + 1) == "old" or re.search(r"\b(?:shes|hes|theyre|s?he is|aged?|ages)$", before)
-        if aged and not {"age", "old"} & self._units:
+        if aged and not {"age", "old"} & self.units:
             return None
         if self.whole and not self._unit_at(speech, end) and (converted := self._converted(number, speech.at(end))):
             return Mention(start, end + 1, converted, Sure.LIKELY if speech.at(start - 1) != "in" else Sure.BARE)
@@ -161,7 +171,7 @@ class NumberKind(Kind):
     def _converted(self, number: Decimal, unit: str) -> Decimal | int | Reading | None:
         """ "36 months" for a field that counts years."""
         for sizes in _CONVERSIONS:
-            if stem(unit) in sizes and (own := next((name for name in sizes if name in self._units), None)):
+            if stem(unit) in sizes and (own := next((name for name in sizes if name in self.units), None)):
                 return self._value(number * sizes[stem(unit)] / sizes[own])
         return None
 

@@ -210,6 +210,8 @@ class Agent:
         for machine in list(self.machines.values()):
             machine.release()
         self.runner.close()
+        if self.encoding:
+            self.encoding.close()
         while self._owned:
             await self._owned.pop().close()
 

@@ -61,7 +61,7 @@ class Conversation:
         """Answer the caller. A repeated `id` gets the stored reply.
 
         `wait` includes the results of slow jobs: all of them, or those that come within a number of seconds.
-        `after` is the number of the last reply that the caller had, so that their yes is not to a later question.
+        `after` is the number of the last reply that the caller had, so that their yes is not to a later read-back.
         If `before_reply` raises, as for a caller who has gone, a read-back or a job's result stays unsaid.
         """
         utterance = self._utterance(text, alternatives, id)

@@ -30,6 +30,10 @@ class Following:
             raise StopAsyncIteration
         return reply
 
+    def repeat(self, reply: Reply) -> None:
+        """For this follower alone, after the replies that have already come."""
+        self._replies.put_nowait(reply)
+
     def end(self) -> None:
         """Stop after the replies that have already come."""
         self._machine.followers.discard(self._replies)

@@ -77,6 +77,8 @@ class Machine:
             if foreign and not any(flow.entry in graph.nodes for flow in state.stack):
                 self.journal.state = None
                 raise NotNow(f"The conversation {self.id!r} belongs to the agent {state.agent!r}. Use another id.")
+            if before and state.holds != before.holds:
+                self._hold_at = None
             self._moved()
             if state.ended and before and not before.ended and not self.journal.unsaid:
                 self.tell_of_the_end()

@@ -19,8 +19,9 @@ _AFTERTHOUGHT = phrase(
     r"(?:(?:oh|um|no|wait|sorry|hang on) )*(?:actually|sorry|wait|oh and|oh also|i meant|i forgot)(?: also| and"
     r"| actually)?"
 )
-_INTRODUCES = phrase(r"(?:hi|hello|hey)(?: there)? (?:im|i am|this is|its|my names?(?: is)?) (?P<name>\w+)(?: here)?$")
+_INTRODUCES = phrase(r"(?:hi|hello|hey)(?: there)? (?:im|i am|this is|its|my names?(?: is)?) (?P<name>\w+)(?: \w+)?$")
 _WHO = frozenset({"who", "nam", "yourself"})
+_CONTRADICTS = phrase(r"no(?: no)? (?:its|it is|it should be|i said|make it|make that)(?! not| fine| ok| all)")
 _ADDS = phrase(r"too|as well|also|and")
 _NOTHING = phrase(r"(?:no )?(?:nothing|none|n a|na|no)(?: else| really| to add| thanks| thank you)*$")
 
@@ -40,10 +41,15 @@ def not_an_answer(heard: Situation) -> Command | None:
     names_a_field = any(
         mention.start for one in texts if one.field.kind for mention in one.field.kind.find(speech, one.context)
     )
+    texts.sort(key=lambda one: flow.values[one.field.name].order)
+    if texts and not names_a_field and (no := speech.match(_CONTRADICTS, 0)) and no.end < len(speech):
+        words = speech.quote(no.end, len(speech))
+        earlier = [Set(one.field.name, words, words, correction=True) for one in texts[-3:]]
+        return Either([*earlier, Set(asked.field.name, speech.text, speech.text)])
     opener = speech.match(_AFTERTHOUGHT, 0)
     if opener and texts and opener.end < len(speech) and not names_a_field:
         # It may belong to the last answer, and only the caller knows.
-        last = max(texts, key=lambda one: flow.values[one.field.name].order)
+        last = texts[-1]
         words = speech.quote(opener.end, len(speech))
         amended = f"{last.data}; {words}" if speech.has(_ADDS) else words
         return Either([Set(last.field.name, words, amended, correction=True), Set(asked.field.name, words, words)])

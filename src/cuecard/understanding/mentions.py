@@ -27,7 +27,7 @@ _REJECTED = phrase(
     r"(?:doesnt|does not|wont|will not|dont|isnt going to) (?:really )?(?:work|suit|do)"
     r"|(?:is|s|are) (?:no good|not good|bad|out|wrong|too \w+)|isnt (?:good|right|possible)"
 )
-_MOVES = phrase(r"change|changed|move|moved|switch|swap|push|shift|bump|reschedule|replace")
+MOVES = phrase(r"change|changed|move|moved|switch|swap|push|shift|bump|reschedule|replace")
 _OTHERWISE = phrase(r"otherwise|or else|failing that|if (?:\w+ ){0,2}not")
 _SPANS = (DayKind, ClockKind, WhenKind)  # two of these are a start and an end
 NEARBY = 8  # claims on either side that can bear on one
@@ -188,7 +188,7 @@ def _drop_fallbacks(speech: Speech, won: list[Claim]) -> None:
 
 def _mark_moves(speech: Speech, won: list[Claim]) -> None:
     """In "move it from 3 to 4" the 3 is the old value, unless another field has it."""
-    move = next(iter(speech.find(_MOVES)), None)
+    move = next(iter(speech.find(MOVES)), None)
     if move is None:
         return
     owners = [claim.rivals[0][0] for claim in won]
@@ -233,7 +233,7 @@ def _decide(speech: Speech, claim: Claim, earlier: list[Claim], later: list[Clai
         named = is_named(speech, first, mention) or not cue_words(first.field).isdisjoint(
             speech.stems[previous.start : previous.end + 1]
         )
-        moved = speech.has(_MOVES) and first.data is not None
+        moved = speech.has(MOVES) and first.data is not None
         # Two dates are a stay, but two sums with nothing to tell them apart are one caller thinking aloud.
         if retracted or moved or not (named or isinstance(first.field.kind, _SPANS)):
             choice = first

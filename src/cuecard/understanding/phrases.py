@@ -147,6 +147,7 @@ SIGN = phrase(
     r"mistake|misspoke|typo|make (?:it|that|this)|(?:how|what) about|what if"
     r"|(?:can|could) (?:we|you|i) (?:do|make|try|have|get|come)|lets (?:do|say|try|go)",
     r"(?:should|needs to) be|second thoughts?|prefer|better|never mind|(?:scratch|strike) that|i said|after all",
+    r"(?:ok|okay|then|well) (?:say|try)|an (?:extra|additional) (?:night|day)",
 )
 ANOTHER = phrase(
     r"another(?! (?:day|time|date))|one more|a second (?:one|\w+)|also|as well|additional"

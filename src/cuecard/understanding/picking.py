@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from cuecard.kinds.when import SAME_TIME, Draft, WhenKind
 from .mentions import cue_words, is_rejected
 from .phrases import phrase
 from .sheet import Sheet, Span
-from .situation import Situation
+from .situation import Situation, stems_of
 
 _PLACE = Pattern(
     r"(?:(?P<nth>\d)(?:st|nd|rd|th)|(?P<end>last|final|middle|former|latter))(?: (?:1|option|choice|slot))?"
@@ -46,6 +47,10 @@ _MORE = phrase(
 _VACANT = ("free", "available", "open", "ok", "okay", "possible")
 _RELATIVE = phrase(r"earlier|later|sooner")
 _FROM_IT = phrase(r"same (?:time|day)|that day|earlier|later|the (?:day|week) (?:after|before)|the following")
+_PRICE = Pattern(r"[$£€₹]~(?P<sum>\d+(?:\.\d+)?)")
+_BY_PRICE = phrase(r"(?P<least>cheap(?:est|er)?|least expensive|lowest price)|dearest|priciest|most expensive")
+_DECIDES = phrase(r"(?:ill|well|we will|i will|lets|so) (?:just )?(?:take|have|go (?:with|for))|id (?:rather|prefer)")
+_MINE = phrase(r"(?<!of )(?<!after )(?<!before )mine|my own|the one for me")
 _THE_OTHER = phrase(r"the other(?: one)?")
 _MERIDIEM = phrase(r"(?<!i )(?P<half>[ap]m)")
 
@@ -54,6 +59,7 @@ class Label(NamedTuple):
     words: frozenset[str]
     day: dt.date | None
     time: dt.time | None
+    price: Decimal | None
 
 
 @lru_cache(maxsize=1024)
@@ -69,7 +75,9 @@ def read_label(text: str, today: dt.date, locale: str) -> Label:
         for index, word in enumerate(speech.stems)
         if index not in taken and speech.words[index] not in GLUE - _PLACES
     )
-    return Label(words, days[0].data.first if days else None, clocks[0].data[0] if clocks else None)
+    prices = [Decimal(match["sum"]) for match in speech.find(_PRICE)]
+    day, time = days[0].data.first if days else None, clocks[0].data[0] if clocks else None
+    return Label(words, day, time, prices[0] if len(prices) == 1 else None)
 
 
 _PLACES = frozenset({"before", "after"})
@@ -91,6 +99,8 @@ def read_pick(heard: Situation) -> Choose | None:
     if question.picked is not None and not revising:
         return None
     if question.kind == "which" and (choice := _by_field(heard)):
+        return choice
+    if question.kind == "choice" and (choice := _own(heard, labels_of(question, context))):
         return choice
     if choice := _pick(heard.sheet, question, context):
         return choice
@@ -121,6 +131,21 @@ def _counts_from(heard: Situation, record: Label) -> bool:
     return True
 
 
+def _own(heard: Situation, labels: list[Label]) -> Choose | None:
+    """ "Mine" is the option that bears the `name` in the flow's values, or in a record among them."""
+    if not (matches := heard.speech.find(_MINE)) or is_rejected(heard.speech, matches[0].start, matches[0].end):
+        return None
+    data = heard.scene.flow.data if heard.scene.flow else {}
+    records = [one for one in (data, *data.values()) if isinstance(one, dict) and isinstance(one.get("name"), str)]
+    names = [name for one in records if (name := stems_of(one["name"]))]
+    # A possessive leaves its mark on a word's stem.
+    own = [i for i, label in enumerate(labels) for name in names if all({w, w + "s"} & label.words for w in name)]
+    if not own:
+        return None
+    heard.sheet.mark(*heard.whole)
+    return Choose(sorted(set(own)))
+
+
 def _by_field(heard: Situation) -> Choose | None:
     """The answer to "Do you mean the check in or the check out?"."""
     listeners = [heard.listener(one.field) for one in heard.question.then if isinstance(one, Set)]
@@ -148,11 +173,14 @@ def _pick(sheet: Sheet, question: Question, context: Context) -> Choose | None:
     clues = [*_by_time(sheet, labels, context)]
     taken = {index for start, end, _ in clues for index in range(start, end)}
     clues += [clue for clue in _by_words(sheet, labels) if clue[0] not in taken]
-    fitting = everything.intersection(
-        *(everything - fit if is_rejected(speech, start, end) else fit for start, end, fit in clues)
-    )
+    for match in speech.find(_DECIDES)[-1:] if len(clues) > 1 and choosing else ():
+        # "The suite is a bit steep, I'll take the double"
+        if (decided := [clue for clue in clues if clue[0] >= match.end]) and not _fitting(speech, clues, everything):
+            sheet.mark(0, match.end)
+            clues = decided
+    fitting = _fitting(speech, clues, everything)
     ordered = sorted(fitting, key=lambda i: (labels[i].day or dt.date.min, labels[i].time or dt.time.min, i))
-    places = [*_by_place(sheet, len(labels), ordered, question.picked)]
+    places = [*_by_place(sheet, len(labels), ordered, question.picked), *_by_price(speech, labels, fitting)]
     # "The 2nd" and "2" are a date and a time only when an option has them.
     dated = {index for start, end, fit in clues if fit for index in range(start, end)}
     places = [clue for clue in places if clue[0] not in dated or speech.words[clue[1] - 1] == "one"]
@@ -160,9 +188,7 @@ def _pick(sheet: Sheet, question: Question, context: Context) -> Choose | None:
         clues = [
             clue for clue in clues if not any(clue[0] < end and start < clue[1] for start, end, _ in places)
         ] + places[-1:]
-        fitting = everything.intersection(
-            *(everything - fit if is_rejected(speech, start, end) else fit for start, end, fit in clues)
-        )
+        fitting = _fitting(speech, clues, everything)
     if not clues:
         return _without_clues(sheet, question) if choosing else None
     rest = Sheet(speech, sheet.familiar)
@@ -200,6 +226,19 @@ def _names_a_time(sheet: Sheet, context: Context) -> bool:
 
 
 Clue = tuple[int, int, set[int]]
+
+
+def _fitting(speech: Speech, clues: list[Clue], everything: set[int]) -> set[int]:
+    return everything.intersection(
+        *(everything - fit if is_rejected(speech, start, end) else fit for start, end, fit in clues)
+    )
+
+
+def _by_price(speech: Speech, labels: list[Label], fitting: set[int]) -> Iterator[Clue]:
+    prices = {index: price for index in fitting if (price := labels[index].price) is not None}
+    for match in speech.find(_BY_PRICE) if prices and len(prices) == len(fitting) else ():
+        wanted = (min if match["least"] else max)(prices.values())
+        yield match.start, match.end, {index for index, price in prices.items() if price == wanted}
 
 
 def _by_place(sheet: Sheet, count: int, ordered: list[int], picked: int | None) -> Iterator[Clue]:

@@ -18,8 +18,8 @@ from .assent import is_unconditional, yes_or_no
 from .meaning import Meanings, Sense
 from .phrases import ANYWHERE, WANTS_CHANGE, phrase
 from .picking import read_pick
-from .sheet import Sheet, Span
-from .situation import Situation
+from .sheet import WANTS, Sheet, Span
+from .situation import Situation, stems_of
 from .small_talk import without_small_talk
 from .topics import SURE, Topics, first_tried
 from .values import Found, read_change, read_values
@@ -261,7 +261,9 @@ def _rest(heard: Situation, commands: list[Command], meanings: Meanings | None) 
         return [*commands, Repair("question")], not (mixed or odd or (requests and leftover))
     if not commands:
         polite = not leftover and heard.active and len(speech) > 2
-        return [Repair("carry_on" if polite else "unknown")], not leftover
+        # "I'd like a loan" only says what an agent that does one thing is there for.
+        restates = heard.active and speech.has(WANTS) and not stems_of(heard.scene.graph.name).isdisjoint(speech.stems)
+        return [Repair("carry_on" if polite or restates else "unknown")], not leftover
     strings = any(0 <= index - match.end < 3 for match in speech.find(_STRINGS) for index in leftover[:20])
     if kind != "consent" and (strings or any(":" in speech.figures[index] for index in leftover)):
         commands = [*commands, Repair("missed_part")]

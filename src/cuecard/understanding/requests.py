@@ -31,6 +31,7 @@ _REFUSES = re.compile(
     r"(?: (?:want|need|trying|looking|wish|to|a|an|in|any|actually|really))*$"
 )
 _ALTERING = stems_of("cancel reschedule postpone rebook change move switch amend modify push shift")
+_MOVING = stems_of("postpone rebook push shift")
 _INSTEAD = phrase(r"instead|rather than|id rather|(?<=^.)no (?:\w+ ){1,8}it|i meant")
 
 
@@ -97,6 +98,8 @@ def requests_in(
         refuses = _REFUSES.search(speech.before(index, 4))
         (denied if refuses else wanted).add(speech.stems[index])
     alters = any(span.holds(m.start) and speech.stems[m.start] in _ALTERING & wanted for m in speech.find(ALTERS))
+    if alters and not _MOVING.isdisjoint(wanted):
+        wanted.add("mov")
     # Among a few tasks one word says a lot. Among many, some task is bound to have it.
     weight, requests = FEW / max(FEW, len(plan.intents)), list[Request]()
     for name, (start, found, explained) in tried.items():
@@ -108,11 +111,13 @@ def requests_in(
             # Values alone, such as "Saturday at 11", are for the first task that takes them.
             first = explained and bool(found) and not any(other.explained and other.start.values for other in requests)
             score += ITS_CHOICE * required + EXPLAINED * (explained and bool(found)) + FIRST * first
+        least = helped.get(name, 0) - 0.03
         if not vocabulary(plan, name).isdisjoint(denied - wanted - GLUE) and not heard.sheet.inquires(span):
             score -= 0.5 * weight  # "I don't want to cancel"
         elif alters and _ALTERING.isdisjoint(vocabulary(plan, name)) and plan.fields[name]:
-            score -= 0.6  # To the encoder, "cancel my appointment" is close to "I'd like an appointment".
-        requests.append(Request(max(score, helped.get(name, 0) - 0.03), start, explained, named or required))
+            # To the encoder, "cancel my appointment" is close to "I'd like an appointment".
+            score, least = score - 0.6, least - 0.6
+        requests.append(Request(max(score, least), start, explained, named or required))
     return sorted(requests, key=lambda request: -request.score)
 
 

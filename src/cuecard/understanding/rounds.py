@@ -23,7 +23,10 @@ _REPLACES = phrase(r"instead|change|switch|swap|rather|not|meant")
 _NEXT_ITEM = phrase(
     r"(?:and|plus)(?: also| then)?(?= (?:a|an|one|two|three|another) )|(?<=\w\w.)one(?= \w+ (?:one|and) )"
 )
-_EARLIER_ITEM = phrase(r"the (?:first|second|third|other|previous|earlier)|the (?!last|same|only)\w+ one")
+_EARLIER_ITEM = phrase(
+    r"the (?:first|second|third|other|previous|earlier)|the (?!last|same|only)\w+ one",
+    r"only (?:want|wanted|need|ordered) (?:two|three|four|five|\d+)(?! of)|in total|altogether",
+)
 _ONE_MORE = phrase(r"another(?! (?:day|time|date|name))|one more")
 _MORE = phrase(_ONE_MORE.source, r"add|also|and an?|as well|too$")
 _SAME = phrase(r"same again|(?:the )?same(?: thing| one)?(?: again)?|another one of (?:those|them|these)")
@@ -90,7 +93,7 @@ def one_at_a_time(heard: Situation) -> list[Command]:
             sides.append({one.listener for one in read_values(side, heard.listeners, open_to_change=True)})
         counted = speech.words[match.start] == "one"
         if any(counted or isinstance(one.field.kind, ChoiceKind) for one in sides[0] & sides[1]):
-            heard.sheet.mark(match.start, len(speech))
+            heard.sheet.mark(match.end + 1 if counted else match.start, len(speech))
             return [Repair("one_at_a_time")]
     return []
 

@@ -3,6 +3,7 @@
 from cuecard.engine.commands import Command, Repair
 from cuecard.kinds.language.lexicon import GLUE
 from cuecard.kinds.language.speech import Match
+from cuecard.kinds.number import NumberKind
 
 from . import phrases
 from .assent import yes_or_no
@@ -80,6 +81,10 @@ def _is_literal(heard: Situation, name: str, match: Match) -> bool:
         )
     if heard.speech.text[heard.speech.tokens[match.end - 1].end :][:1].isdigit():
         return True  # the "ta" of the code TA65
+    if said.startswith("say th") and not said.endswith(("again", "back", "time")):  # "Say the 15th"
+        return heard.speech.at(match.end - 1)[0].isdigit() or heard.speech.noun_at(match.end)
+    if said == "just the one":
+        return isinstance(heard.asked_kind, NumberKind)
     if said == "wait" and not heard.active:
         return "want" in heard.speech.words
     if name == "dont_know" and not heard.active:

@@ -28,7 +28,7 @@ _JOINER = phrase(
 )
 
 
-_WANTS = phrase(r"i (?:\w+ ){0,2}(?:need|want|hoping|wondering)|id like|(?:can|could) (?:i|you|we)|so just")
+WANTS = phrase(r"i (?:\w+ ){0,2}(?:need|want|hoping|wondering)|id like|(?:can|could) (?:i|you|we)|so just")
 
 
 class Span(NamedTuple):
@@ -126,7 +126,7 @@ class Sheet:
         ]
         joined = [match.start for match in self.speech.find(_JOINER)]
         # Unpunctuated rambling comes to its point where the caller says what they want.
-        points = [match.start for match in self.speech.find(_WANTS) if match.start > 6][-1:]
+        points = [match.start for match in self.speech.find(WANTS) if match.start > 6][-1:]
         cuts = sorted({0, len(self.speech), *self.sentence_starts, *opened, *joined, *points * (not joined)})
         return [Span(start, end) for start, end in pairwise(cuts)]
 

@@ -15,6 +15,7 @@ from cuecard.kinds.when import SAME_TIME, WhenKind
 from .mentions import Claim, claims, is_named
 from .phrases import NEGATION, WANTS_CHANGE
 from .sheet import Sheet, Span
+from .stays import read_last_day
 
 
 @dataclass(slots=True)
@@ -35,6 +36,7 @@ def read_values(sheet: Sheet, listeners: list[Listener], *, open_to_change: bool
             found.append(_either(claim, sheet.speech))
         else:
             grouped.setdefault(claim.rivals[0][0], []).append(claim.rivals[0][1])
+    read_last_day(sheet, listeners, grouped)
     asked = next((listener for listener in listeners if listener.context.asked), None)
     # A garbled email can sound like a name.
     garbled = bool(asked and asked.field.kind and asked.field.kind.echoed and asked not in grouped)

@@ -12,16 +12,16 @@ GROUP = 16
 
 class Door:
     def __init__(self) -> None:
-        self._shut = False
+        self._shut_on: asyncio.AbstractEventLoop | None = None  # A test may use a new loop for each request.
         self._waiting: list[asyncio.Future[None]] = []
 
     async def enter(self) -> None:
         """In order of arrival, and at once if nobody has just gone in."""
-        if self._shut:
-            self._waiting.append(called := asyncio.get_running_loop().create_future())
+        if (loop := asyncio.get_running_loop()) is self._shut_on:
+            self._waiting.append(called := loop.create_future())
             await called
         else:
-            self._shut = True
+            self._shut_on, self._waiting = loop, []
             self._count_down(ROUNDS)
 
     def _count_down(self, rounds: int) -> None:
@@ -30,6 +30,6 @@ class Door:
             for called in group:
                 if not called.cancelled():
                     called.set_result(None)
-            self._shut, rounds = bool(group), ROUNDS
-        if self._shut:
-            asyncio.get_running_loop().call_soon(self._count_down, rounds - 1)
+            self._shut_on, rounds = self._shut_on if group else None, ROUNDS
+        if self._shut_on:
+            self._shut_on.call_soon(self._count_down, rounds - 1)

@@ -32,7 +32,7 @@ class Turn(_Request):
     wait: bool | None = None
     """Wait up to 20 s for slow jobs, and include their results. The default, unless the conversation is followed."""
     after: Annotated[int, Field(ge=-1, lt=2**31)] | None = None
-    """The `number` of the last reply that the caller had. Their yes is then never taken for a later question."""
+    """The `number` of the last reply that the caller had. Their yes is then never consent to a later read-back."""
 
 
 class Signal(_Request):

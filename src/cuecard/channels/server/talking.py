@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
@@ -17,7 +17,8 @@ from cuecard.runtime.reply import Moment
 
 from . import schemas
 from .access import refusal
-from .site import Site, Visit
+from .replies import Replies, follow
+from .site import Site
 from .turns import GIVES_UP, ChatSocket, take_turn
 
 AT_ONCE = 0.05  # seconds, within which a client is taken to be still waiting
@@ -61,11 +62,12 @@ def router(site: Site) -> APIRouter:
     async def turn(request: Request, id: str, body: schemas.Turn) -> Response:
         """Say something, and get the reply."""
         body.id = body.id or request.headers.get("idempotency-key")
-        visit, arrived = await site.enter(request, id), time.monotonic()
+        arrived, visit = time.monotonic(), await site.enter(request, id)
         machine = visit.conversation.machine
 
         async def still_there() -> None:
-            if time.monotonic() - arrived > AT_ONCE and not machine.followers and await request.is_disconnected():
+            matters = time.monotonic() - arrived > AT_ONCE or machine.scene().question.kind == "consent"
+            if matters and not machine.followers and await request.is_disconnected():
                 raise HTTPException(204)
 
         reply = await take_turn(site, visit, body, machine.journal.delivered, still_there)
@@ -97,12 +99,12 @@ def router(site: Site) -> APIRouter:
 
     async def stream(
         request: Request, id: str, after: After = None, last_event_id: Annotated[int | None, Header(ge=0)] = None
-    ) -> AsyncIterator[AsyncIterator[dict[str, Any]]]:
+    ) -> AsyncIterator[Replies]:
         visit, after = await site.enter(request, id), after if last_event_id is None else last_event_id
         state = visit.conversation.machine.state
         if state.ended and after is not None and after >= state.number:
             raise HTTPException(204)  # which tells a browser not to reconnect
-        async with _following(site, visit, after) as replies:
+        async with follow(site, visit, after) as replies:
             yield replies
 
     @routes.get("/{id}/events", response_class=EventSourceResponse, responses={204: {"description": "It is over"}})
@@ -114,9 +116,9 @@ def router(site: Site) -> APIRouter:
     @routes.websocket("/{id}/socket")
     async def socket(socket: WebSocket, id: str, after: After = None) -> None:
         visit = await site.enter(socket, id)
-        async with _following(site, visit, after) as replies:
+        async with follow(site, visit, after) as replies:
             await socket.accept()
-            await ChatSocket(site, visit, socket, after).converse(replies)
+            await ChatSocket(site, visit, socket, replies, after).converse()
 
     return routes
 
@@ -130,32 +132,6 @@ def _not_taken_back(moments: list[Moment]) -> list[Moment]:
         while moment.event == "retracted" and standing and standing.pop().event != "heard":
             pass
     return standing
-
-
-@asynccontextmanager
-async def _following(site: Site, visit: Visit, after: int | None) -> AsyncIterator[AsyncIterator[dict[str, Any]]]:
-    conversation = visit.conversation
-
-    async def shown() -> AsyncIterator[dict[str, Any]]:
-        if missed:
-            yield site.shown(missed, operator=visit.operator)
-        if not (missed and missed.ended):
-            async for reply in following:
-                yield site.shown(reply, operator=visit.operator)
-
-    site.stay_up()
-    with site.meter.seat(conversation.id):
-        await conversation.open()
-        journal = conversation.machine.journal
-        delivered, over = journal.delivered, conversation.machine.state.ended and not journal.unsaid
-        site.streams.add(following := conversation.events())
-        try:
-            missed = await conversation.replay(after, delivered) if after is not None else None
-            missed = missed or (await conversation.current() if over else None)
-            yield shown()
-        finally:
-            site.streams.discard(following)
-            following.close()
 
 
 def _json(data: Any, status: int = 200) -> Response:

@@ -2,7 +2,8 @@
 
 import asyncio
 import codecs
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections import deque
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -14,11 +15,13 @@ from cuecard.runtime.reply import Reply
 
 from . import schemas
 from .errors import EXPECTED, explained
+from .replies import Replies
 from .site import Site, Visit
 from .sockets import messages
 
 WAITS = 20.0  # seconds for slow jobs
 GIVES_UP = 30.0  # seconds for a whole turn
+MOST_AHEAD = 64  # turns on one socket
 READS_FIRST = 4  # rounds of the event loop, in which a message that has reached this machine is read
 
 
@@ -28,9 +31,9 @@ async def take_turn(
     """`sent` is the number of the last reply that had gone out when the turn came in."""
     conversation = visit.conversation
     site.meter.turn(conversation.id)
-    await site.door.enter()
     waits = not conversation.machine.followers if turn.wait is None else turn.wait
     async with asyncio.timeout(GIVES_UP):
+        await site.door.enter()
         reply = await conversation.turn(
             turn.text,
             id=turn.id,
@@ -44,59 +47,77 @@ async def take_turn(
     return reply
 
 
+class _Gone(Exception):
+    """The socket closed before a turn's reply."""
+
+
 class ChatSocket:
     """Turns in, and every reply out. A refused turn gets an `error`, and the socket stays open."""
 
-    def __init__(self, site: Site, visit: Visit, socket: WebSocket, after: int | None) -> None:
-        self._site, self._visit, self._socket = site, visit, socket
+    def __init__(self, site: Site, visit: Visit, socket: WebSocket, replies: Replies, after: int | None) -> None:
+        self._site, self._visit, self._socket, self._replies, self._open = site, visit, socket, replies, True
         self._sent = visit.conversation.machine.journal.delivered if after is None else after
-        self._room = asyncio.Semaphore(site.limits.turns_per_minute)
+        self._unanswered: deque[tuple[bytes, int]] = deque()  # each with `_sent` as it came in
+        self._answering: asyncio.Task[None] | None = None
 
-    async def converse(self, replies: AsyncIterator[dict[str, Any]]) -> None:
-        tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._speak(replies))]
+    async def converse(self) -> None:
+        tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._speak())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             with suppress(WebSocketDisconnect):
                 done.pop().result()
         finally:
+            self._open = False
             for task in tasks:
                 task.cancel()
 
     async def _listen(self) -> None:
         """It reads on while turns run, to know what each was written after. They finish even if the socket closes."""
         async for message in messages(self._socket, self._site.limits.body):
-            await self._room.acquire()
-            self._site.agent.spawn(self._answer(message.encode() if isinstance(message, str) else message, self._sent))
+            data = message.encode() if isinstance(message, str) else message
+            if len(self._unanswered) >= MOST_AHEAD:
+                await self._refuse(data, 429, f"The limit is {MOST_AHEAD} turns ahead of their replies.")
+                continue
+            self._unanswered.append((data.removeprefix(codecs.BOM_UTF8), self._sent))
+            self._answering = self._answering or self._site.agent.spawn(self._answer_all())
+        self._open = False
 
-    async def _answer(self, message: bytes, sent: int) -> None:
-        operator, message = self._visit.operator, message.removeprefix(codecs.BOM_UTF8)
-        try:
-            reply = await take_turn(self._site, self._visit, schemas.Turn.model_validate_json(message), sent)
-            if reply.replayed:
-                await self._send_if_open(self._site.shown(reply, operator=operator))
-        except EXPECTED as error:
-            status, detail, _ = explained(error, operator=operator)
-            await self._send_if_open({"error": detail, "status": status, "id": _id_in(message)})
-        except Exception:
-            log.exception("A turn in %s failed", self._visit.conversation.id)
-            await self._send_if_open({"error": "Internal Server Error", "status": 500, "id": _id_in(message)})
-        finally:
-            self._room.release()
+    async def _answer_all(self) -> None:
+        while self._unanswered:
+            message, sent = self._unanswered.popleft()
+            try:
+                turn = schemas.Turn.model_validate_json(message)
+                turn.wait = bool(turn.wait)
+                if (reply := await take_turn(self._site, self._visit, turn, sent, self._still_there)).replayed:
+                    self._replies.following.repeat(reply)
+            except _Gone:
+                self._replies.following.close()
+                await (machine := self._visit.conversation.machine).patiently(machine.publish)  # to any other follower
+            except EXPECTED as error:
+                await self._refuse(message, *explained(error, operator=self._visit.operator)[:2])
+            except Exception:
+                log.exception("A turn in %s failed", self._visit.conversation.id)
+                await self._refuse(message, 500, "Internal Server Error")
+        self._answering = None
 
-    async def _speak(self, replies: AsyncIterator[dict[str, Any]]) -> None:
-        async for reply in replies:
+    async def _still_there(self) -> None:
+        if not self._open:
+            raise _Gone
+
+    async def _refuse(self, message: bytes, status: int, detail: str) -> None:
+        with suppress(WebSocketDisconnect, RuntimeError):  # It has closed.
+            await self._send({"error": detail, "status": status, "id": _id_in(message)})
+
+    async def _speak(self) -> None:
+        async for reply in self._replies:
             for _ in range(READS_FIRST * (reply["suggestions"] == ["Yes", "No"])):
                 await asyncio.sleep(0)
+            self._sent = max(self._sent, reply["number"])
             await self._send(reply)
         await self._socket.close(1012 if self._site.draining else 1000)
 
     async def _send(self, data: dict[str, Any]) -> None:
-        self._sent = max(self._sent, data.get("number", -1))
         await self._socket.send_text(msgspec.json.encode(data).decode())
-
-    async def _send_if_open(self, data: dict[str, Any]) -> None:
-        with suppress(WebSocketDisconnect, RuntimeError):
-            await self._send(data)
 
 
 class _Named(msgspec.Struct):

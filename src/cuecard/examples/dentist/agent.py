@@ -133,6 +133,7 @@ def reschedule(call: Call) -> Action:
         "I need to cancel my appointment",
         "Please cancel my visit",
         "We won't be able to make the appointment",
+        "I'm afraid I can't make it",
         "Call it off and take me off the schedule",
     ],
     to=["verify"],

@@ -107,6 +107,8 @@ def find_days(speech: Speech, outlook: Outlook) -> list[Mention]:
         if isinstance(previous, Days) and _LEADS_TO.search(speech.before(mention.start, 3)):
             # "Friday to Monday" ends on the Monday after that Friday. "From Friday" alone may be a change.
             mention.data = _apply(meaning, match, speech, replace(outlook, after=previous.first)) or mention.data
+        elif isinstance(previous, Days) and meaning is _weekday and speech.at(mention.start - 1) == "or":
+            mention.data = _apply(meaning, match, speech, replace(outlook, near=previous))  # "next Monday or Tuesday"
         previous = None if _is_change(speech, mention) else mention.data
     return mentions
 
@@ -160,8 +162,9 @@ def _day_and_month_before_a_time(match: Match, speech: Speech, outlook: Outlook)
 def _day_of_month(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     if outlook.past or (not speech.pauses_at(match.end) and _COUNTED.fullmatch(speech.at(match.end))):
         return None
+    answers = outlook.context.asked and (len(speech) <= 3 or speech.at(match.start - 1) == "on")
     if speech.words[match.end - 1] in ("first", "second") and (
-        speech.noun_at(match.end) or not (outlook.context.asked or match.end - match.start > 1)
+        speech.noun_at(match.end) or not (answers or match.end - match.start > 1)
     ):
         return None
     day, today = int(match["day"]), outlook.today
@@ -275,7 +278,7 @@ def _named_day(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     return outlook.today + dt.timedelta(shift + {"after": 1, "before": -1, "": 0}[match["way"]])
 
 
-@rule("word", r"(?:the )?(?:(?P<same>same|that)|next|following) day|the day (?:after|(?P<before>before))")
+@rule("word", r"(?:the )?(?:(?P<same>same|that)|next|following) day|the (?:day|night) (?:after|(?P<before>before))")
 def _relative_to_the_last(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     known = outlook.after or (outlook.near.first if outlook.near else None)
     return known and known + dt.timedelta(0 if match["same"] else -1 if match["before"] else 1)
@@ -341,7 +344,7 @@ def _period(match: Match, speech: Speech, outlook: Outlook) -> Meaning:
     base, ahead = outlook.today, int(match["which"] in ("next", "the following") or bool(match["after"]))
     if match["after"].endswith("next"):
         ahead = 2
-    elif outlook.near and (match["after"] or match["which"] == "the following"):
+    elif outlook.near and (match["after"] or match["which"] in ("the", "the following")):
         base = outlook.near.first
     if match["unit"] == "month":
         return _part_of(whole_month(add_months(base, ahead)), match["part"], outlook)

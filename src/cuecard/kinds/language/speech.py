@@ -32,7 +32,8 @@ _POINTING = re.compile(
 )
 _DESCRIBED = re.compile(
     r"(?:\b(?:the|that) (?:\S+ ){0,3}(?:[\d:.]+|[ap]m|oclock|noon|midday|\w+day|morning|afternoon|evening|lunchtime)"
-    r"|^(?:morning|afternoon|evening|lunchtime))$"
+    r"|^(?:morning|afternoon|evening|lunchtime)|\b(?:the|that) (?:\S+ ){1,2}(?:pound|dollar|euro|quid)s?"
+    r"|\b(?:cheap|earli|lat|bigg|small|larg|near|dear)e(?:r|st))$"
 )
 _SOUNDS_LIKE = {"won": "1", "to": "2", "too": "2", "for": "4", "ate": "8"}
 _LEADS = frozenset({"at", "it", "about", "around", "after", "before", "by", "say"})  # and not "looking for a clock"
