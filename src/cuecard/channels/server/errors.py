@@ -50,7 +50,7 @@ def explained(error: Exception, *, operator: bool) -> tuple[int, str, Mapping[st
         case RequestValidationError() | ValidationError():
             return 422, _misfit(error.errors()), {}
         case StoreError() | TimeoutError():
-            cause = str(error) or "The store did not answer in time."
+            cause = str(error) or "It took too long: the store is slow, or the server is overloaded."
             log.error("%s", cause)
             cause = cause if operator else "The conversation cannot be reached just now."  # It names a file or a host.
             return 503, f"{cause} Send it again under the same id.", {"Retry-After": "1"}
