@@ -534,3 +534,29 @@ def test_a_contradiction_is_not_taken_as_the_next_free_text_answer(chat):
 
 def test_another_persons_booking_is_not_said_to_change_the_last(say):
     assert "changed" not in say(TO_READ_BACK, "yes", "I'd like another appointment, for Theo Lopez").message
+
+
+@pytest.mark.parametrize(
+    ("words", "answers"),
+    [
+        ("what's the phone number and address?", ["212 555 0199", "12 Elm Street"]),
+        ("how long does it take and how much is it", ["Half an hour", "$110"]),
+        ("where are you and is there a car park", ["12 Elm Street", "free parking"]),
+    ],
+)
+def test_two_side_questions_in_a_breath_are_both_answered(patient, words, answers):
+    message = patient("I need a cleaning", words).message
+    assert all(answer in message for answer in answers) and "sorry" not in message
+
+
+@pytest.mark.parametrize("lines", [["Ada Bell, my wife"], ["Ada Bell", "yes, it's for my wife"]])
+def test_a_relative_who_has_been_named_is_not_asked_for(say, lines):
+    assert "A cleaning for Ada Bell" in say("a cleaning on Tuesday at 3", *lines).message
+
+
+def test_one_more_thing_is_not_one_more_booking(say):
+    assert say(TO_READ_BACK, "yes", "yes, one more thing").next_field is None
+
+
+def test_a_part_of_the_day_that_opens_a_request_is_no_greeting(say):
+    assert window(say("afternoon, on Friday if I can get a filling"))[0] == at(8, 12)

@@ -37,11 +37,12 @@ class NameKind(Kind):
 
     def find(self, speech: Speech, context: Context) -> list[Mention]:
         mentions = [*_names_in(speech, context)]
-        if self._is_whom_it_is_for and not any(mention.sure > Sure.BARE for mention in mentions):
-            unnamed = [m for m in speech.find(_SOMEONE_ELSE) if context.asked or m["for"]]
-            mentions += [Mention(m.start, m.end, Reading(problem="whose_name"), Sure.LIKELY) for m in unnamed[-1:]]
-            if unnamed:
-                return mentions
+        named = any(mention.sure > Sure.BARE or context.asked for mention in mentions)
+        # "Yes, it's for my wife" explains the name that was read back, and "yes, but for my wife" changes it.
+        explains = speech.at(0) in ("yes", "yeah", "yep") and context.current and "but" not in speech.words
+        for match in speech.find(_SOMEONE_ELSE) if self._is_whom_it_is_for and not (named or explains) else ():
+            if context.asked or match["for"]:
+                return [*mentions, Mention(match.start, match.end, Reading(problem="whose_name"), Sure.LIKELY)]
         if not (context.asked and context.alternatives) or any(spells_at(speech, i) for i in range(len(speech))):
             return mentions
         # Of the recogniser's guesses, take the likeliest name: "Claire Green" over "clear green".

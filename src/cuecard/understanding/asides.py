@@ -16,7 +16,9 @@ from .topics import Topic, Topics, read_topics
 from .values import Found
 
 _AND_A = phrase(r"(?<=^.)(?:oh |ok |thanks )?(?:and|plus) an?(?! (?:different|later|earlier|bit|little|question))")
-_ONE_MORE = phrase(r"another(?! (?:day|time|date))|one more|a second one|(?<=^.)and \w+ (?:too|as well)")
+_ONE_MORE = phrase(
+    r"(?:another|one more)(?! (?:day|time|date|thing|question))|a second one|(?<=^.)and \w+ (?:too|as well)"
+)
 
 
 def read_asides(heard: Situation, meanings: Meanings | None, spans: list[Span], *, can_talk: bool) -> Topics:

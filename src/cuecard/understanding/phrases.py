@@ -19,7 +19,7 @@ PLEASANTRY = phrase(
     r"(?:how are (?:you|u)(?: doing| all| guys)?|hows (?:it|your day) going|hows your day|how (?:ya|you) doing)"
     r"(?: today| tonight| this (?:morning|afternoon|evening))?(?! (?:going|able|different|on|for|with|at|open))",
     r"(?:i )?hope (?:youre|you are|all is|alls) (?:all )?(?:doing |keeping )?(?:well|ok|okay|good)(?: today)?",
-    r"(?:nice|good|pleased) to meet you|happy (?:new year|holidays|monday|friday)",
+    r"(?:nice|good|pleased) to meet you|happy (?:new year|holidays)",
     r"(?:im )?(?:so )?sorry (?:(?:for|about) (?:all )?(?:the|any) (?:hassle|trouble|bother|confusion|inconvenience"
     r"|short notice)|to (?:bother|trouble) you|to be a (?:pain|bother))",
 )

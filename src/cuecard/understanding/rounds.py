@@ -25,7 +25,7 @@ _NEXT_ITEM = phrase(
 )
 _EARLIER_ITEM = phrase(
     r"the (?:first|second|third|other|previous|earlier)|the (?!last|same|only)\w+ one",
-    r"only (?:want|wanted|need|ordered) (?:two|three|four|five|\d+)(?! of)|in total|altogether",
+    r"only (?:want|wanted|need|ordered) (?:two|three|four|five|\d+)(?! of)",
 )
 _ONE_MORE = phrase(r"another(?! (?:day|time|date|name))|one more")
 _MORE = phrase(_ONE_MORE.source, r"add|also|and an?|as well|too$")
@@ -69,6 +69,8 @@ def one_more(heard: Situation, found: list[Found]) -> list[Command]:
         kind, said = listener.field.kind, getattr(one.command, "value", None) or getattr(one.command, "options", None)
         adds = (isinstance(kind, ChoiceKind) and lead in ("a", "an")) or (isinstance(kind, NameKind) and lead == "for")
         if adds and listener.active and listener.field.required and listener.data not in (None, said):
+            if heard.sheet.in_question(one.spans[0].start) and not heard.sheet.requests(heard.whole):
+                return [Repair("question")]  # "Do you also do a whitening?"
             meant = [replace(s, value=s.options[0], options=[]) if len(s.options) == 1 else s for s in sets]
             return [Start(flow.entry, meant, another=True)]
     return []

@@ -83,6 +83,8 @@ def _is_literal(heard: Situation, name: str, match: Match) -> bool:
         return True  # the "ta" of the code TA65
     if said.startswith("say th") and not said.endswith(("again", "back", "time")):  # "Say the 15th"
         return heard.speech.at(match.end - 1)[0].isdigit() or heard.speech.noun_at(match.end)
+    if name == "help":
+        return len(heard.sheet.questions) > 1  # Each may have an answer of the author's.
     if said == "just the one":
         return isinstance(heard.asked_kind, NumberKind)
     if said == "wait" and not heard.active:

@@ -83,7 +83,9 @@ class Sheet:
         """From each opening of a question or a request to the end of its sentence."""
         spans: list[Span] = []
         for match in self.speech.find(_ASKS):
-            if not spans or match.start >= spans[-1].end:
+            if spans and spans[-1].start + 2 < match.start < spans[-1].end and self._after_and(match.start):
+                spans[-1:] = [Span(spans[-1].start, match.start - 1), Span(match.start, spans[-1].end)]
+            elif not spans or match.start >= spans[-1].end:
                 spans.append(
                     Span(match.start, next((i for i in self.sentence_starts if i > match.start), len(self.speech)))
                 )
@@ -98,6 +100,9 @@ class Sheet:
             if marked and start and not any(span.holds(end - 1) for span in spans) and end - start > 1:
                 spans.append(Span(start, end))
         return sorted(spans)
+
+    def _after_and(self, index: int) -> bool:
+        return self.speech.at(index - 1) == "and"
 
     def in_question(self, index: int) -> bool:
         return any(span.holds(index) for span in self.questions)
@@ -125,6 +130,7 @@ class Sheet:
             span.start for span in self.questions if self.speech.pauses_at(span.start) or any(self.used[: span.start])
         ]
         joined = [match.start for match in self.speech.find(_JOINER)]
+        joined += [span.start - 1 for span in self.questions[1:] if self._after_and(span.start)]
         # Unpunctuated rambling comes to its point where the caller says what they want.
         points = [match.start for match in self.speech.find(WANTS) if match.start > 6][-1:]
         cuts = sorted({0, len(self.speech), *self.sentence_starts, *opened, *joined, *points * (not joined)})

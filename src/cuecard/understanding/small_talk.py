@@ -3,7 +3,10 @@
 from .phrases import PLEASANTRY, phrase
 from .situation import Situation
 
-_BARE_GREETING = phrase(r"(?<=^.)(?:(?:hi|hey|hello|oh) )?(?:morning|afternoon|evening)(?=,\w+ \w+ \w+)")
+_BARE_GREETING = phrase(
+    r"(?<=^.)(?:(?:hi|hey|hello|oh) )?(?:morning|afternoon|evening)(?=,\w+ \w+ \w+)"
+    r"(?! (?:any\w*|on|next|this (?!is)\w+|if|or|please|ideally|preferably|\w+day|tomorrow|around|after|before|\d+)\b)"
+)
 
 
 def without_small_talk(heard: Situation) -> str | None:

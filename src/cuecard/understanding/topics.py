@@ -20,6 +20,7 @@ INTERRUPTS = 0.57  # is worth asking about in the middle of another flow
 PLAINLY = 0.67  # interrupts without asking
 REPAIRS = 0.72
 OVER_FREE_TEXT = 0.85  # outranks taking the words as a free-text answer
+PART = 0.42  # answers half of a question, which is often a bare noun
 UNRELATED = 0.3
 TOO_CLOSE = 0.016
 CLEAR_LEAD = 0.08  # over the next task, without which one that ends the call is asked about first
@@ -56,8 +57,10 @@ def read_topics(heard: Situation, meanings: Meanings, spans: list[Span]) -> Topi
     """Try each clause. At the greeting, the whole utterance is one request unless two clauses plainly differ."""
     topics = Topics()
     if heard.active or spans == [heard.whole]:
-        tried = [_read(heard, meanings, span, topics) for span in spans[-MOST_CLAUSES:]]
-        topics.found = _distinct([topic for topic in tried if topic])
+        for span in spans[-MOST_CLAUSES:]:
+            topic = _read(heard, meanings, span, topics)
+            topics.found += _each_answered(heard, meanings, topic) if topic else []
+        topics.found = _distinct(topics.found)
         return topics
     parts = [topic for span in spans[-MOST_CLAUSES:] if (topic := _read(heard, meanings, span, topics))]
     plain = _distinct(
@@ -81,6 +84,20 @@ def read_topics(heard: Situation, meanings: Meanings, spans: list[Span]) -> Topi
     whole = _read(heard, meanings, request, topics, helped) if request else None
     topics.found = _distinct([*filter(None, [whole]), *asides])
     return topics
+
+
+def _each_answered(heard: Situation, meanings: Meanings, topic: Topic) -> list[Topic]:
+    """ "What's your address and phone number?" is one clause, and has two answers."""
+    sheet, span = heard.sheet, topic.span
+    joints = [index for index in range(span.start + 1, span.end - 1) if heard.speech.words[index] == "and"]
+    if not (isinstance(topic.command, Answer) and joints and sheet.asks(span)):
+        return [topic]
+    found = []
+    for part in (Span(span.start, joints[-1]), Span(joints[-1] + 1, span.end)):
+        best = meanings.rank(sheet.text(part), 1)[0]
+        if best.kind == "answer" and best.score >= PART and sheet.leftover(*part):
+            found.append(Topic(Answer(heard.scene.graph.answers[best.name]), part, best.score))
+    return [topic, *(one for one in found if one.command != topic.command)]
 
 
 def _distinct(found: list[Topic]) -> list[Topic]:
