@@ -68,7 +68,8 @@ def run(server: "Server", options: Namespace, page: str, first: Callable[[], Awa
     def started() -> None:
         gc.freeze()  # What is loaded by now stays, and each full collection would pause to look at it.
         # A full one looks at every open socket too, and finds little: at the default rate it takes a fifth of the CPU.
-        gc.set_threshold(*gc.get_threshold()[:2], 1000)
+        # Frequent middle ones each pause for a millisecond or two, and not for ten or twenty.
+        gc.set_threshold(gc.get_threshold()[0], 1, 3000)
         print(line, file=sys.stderr, flush=True)
 
     run.Draining(server, drain=options.drain, started=started, first=first).run([listener])
