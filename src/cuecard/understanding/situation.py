@@ -7,15 +7,13 @@ from cuecard.engine.commands import Command, No, Set, Yes
 from cuecard.engine.scene import Listener, Scene
 from cuecard.graph.plan import Plan
 from cuecard.kinds import Kind, Speech
+from cuecard.kinds.language.speech import word_stems
 from cuecard.kinds.text import TextKind
 from cuecard.kinds.yes_no import YesNoKind
 
 from .sheet import Sheet, Span
 
-
-@lru_cache(maxsize=1024)
-def stems_of(text: str) -> frozenset[str]:
-    return frozenset(filter(str.isalpha, Speech(text).stems))
+stems_of = lru_cache(maxsize=1024)(word_stems)
 
 
 @lru_cache(maxsize=1024)

@@ -92,13 +92,9 @@ def rule(sign: str, source: str) -> Callable[[Rule], Rule]:
 
 def find_days(speech: Speech, outlook: Outlook) -> list[Mention]:
     """Mentions whose data is `Days`, or a `Reading` when there is something to ask."""
-    line = " ".join(speech.figures)
     found = [
         Mention(match.start, match.end, (match, meaning, days), _sureness(match, speech))
-        for sign, rules in _RULES.items()
-        if _SIGNS[sign].search(line)
-        for pattern, meaning in rules
-        for match in speech.find(pattern)
+        for match, meaning in speech.once(_matching_rules)
         if (days := _apply(meaning, match, speech, outlook))
     ]
     mentions, previous = without_overlaps(found), None
@@ -111,6 +107,17 @@ def find_days(speech: Speech, outlook: Outlook) -> list[Mention]:
             mention.data = _apply(meaning, match, speech, replace(outlook, near=previous))  # "next Monday or Tuesday"
         previous = None if _is_change(speech, mention) else mention.data
     return mentions
+
+
+def _matching_rules(speech: Speech) -> list[tuple[Match, Rule]]:
+    line = " ".join(speech.figures)
+    return [
+        (match, meaning)
+        for sign, rules in _RULES.items()
+        if _SIGNS[sign].search(line)
+        for pattern, meaning in rules
+        for match in speech.find(pattern)
+    ]
 
 
 def _is_change(speech: Speech, mention: Mention) -> bool:

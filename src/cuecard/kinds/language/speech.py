@@ -3,15 +3,18 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from operator import attrgetter
+from typing import Any, TypeVar
 
 from text_to_num import find_numbers
 
 from .lexicon import GLUE, respell, stem
 
+T = TypeVar("T")
 _TOKEN = re.compile(
     r"""[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+
       | [ap]\.\s?m\b\.?
@@ -92,13 +95,21 @@ class Speech:
     """What the caller said. Positions count tokens, and `end` is exclusive."""
 
     def __init__(self, text: str) -> None:
-        self.text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_PLAIN_MARKS)).strip()
+        self.text = _plain(text)
         self.tokens = _with_numbers(_tokens(self.text))
         self.words: list[str] = [*map(_word, self.tokens)]
         self.figures: list[str] = [*map(_figure, self.tokens)]
         self.stems = [*map(stem, self.figures)]
         plain = self._view(self.words)
         self._views = (plain, plain if self.figures == self.words else self._view(self.figures))
+        self._searched: dict[object, Any] = {}
+
+    def once(self, search: Callable[["Speech"], T]) -> T:
+        """For a search that rests on the words alone, and that several fields and tasks would each make."""
+        if search not in self._searched:
+            self._searched[search] = search(self)
+        found: T = self._searched[search]
+        return found
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -148,6 +159,15 @@ class Speech:
         """Where a run of figures first occurs."""
         size = len(words)
         return next((i for i in range(len(self) - size + 1) if size and self.figures[i : i + size] == words), None)
+
+
+def word_stems(text: str) -> frozenset[str]:
+    """The stems of an author's words, which need none of the care that a caller's get."""
+    return frozenset(map(stem, filter(str.isalpha, [_forms(word)[1] for word in _TOKEN.findall(_plain(text))])))
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_PLAIN_MARKS)).strip()
 
 
 def is_pronoun(speech: Speech, index: int) -> bool:
