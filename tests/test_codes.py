@@ -1,5 +1,6 @@
 """Reference numbers as people type and say them, asked for or not."""
 
+import asyncio
 import random
 import re
 import string
@@ -7,7 +8,7 @@ from typing import Literal
 
 import pytest
 
-from cuecard import Ask, Done, Form, Graph
+from cuecard import Agent, Ask, Done, Form, Graph
 from cuecard.kinds import Code
 
 from support.forms import form_graph
@@ -94,3 +95,14 @@ def test_the_next_words_do_not_complete_half_a_plate(say):
 def test_a_side_question_may_name_a_choice(say):
     reply = say("book my car in", "LK65XYZ", "How much is an inspection?")
     assert (reply.message, reply.state["work"]) == (f"{PRICE} What does it need?", None)
+
+
+async def test_a_pin_stays_out_of_history_when_the_caller_hangs_up_while_it_is_read():
+    async with Agent(garage(), store="memory") as agent:
+        conversation = agent.conversation()
+        for line in ("Is my car ready?", "LK65XYZ"):
+            await conversation.turn(line)
+        turn = asyncio.create_task(conversation.turn("7391. Do you also mend bicycles?"))
+        await asyncio.sleep(0)  # Its words are now with the encoder.
+        await conversation.hang_up()
+        assert (await turn).ended and "7391" not in str(await conversation.history())
