@@ -555,7 +555,11 @@ def test_a_relative_who_has_been_named_is_not_asked_for(say, lines):
 
 
 def test_one_more_thing_is_not_one_more_booking(say):
-    assert say(TO_READ_BACK, "yes", "yes, one more thing").next_field is None
+    assert say(TO_READ_BACK, "yes", "oh, just one more thing").message == "How can I help?"
+
+
+def test_a_yes_before_one_more_thing_still_answers(chat):
+    assert chat(pizza.graph).say("small ham", "yes, one more thing").next_field == "size"
 
 
 def test_a_part_of_the_day_that_opens_a_request_is_no_greeting(say):

@@ -46,6 +46,14 @@ def _hold(turn: Turn) -> None:
 
 
 @_built_in
+def _one_more_thing(turn: Turn) -> None:
+    turn.state.idle = "how_can_i_help"
+    if turn.state.stack:
+        turn.tell("how_can_i_help")
+        turn.quiet = True
+
+
+@_built_in
 def _hello(turn: Turn) -> None:
     turn.tell("here" if turn.state.stack else "hello")
 

@@ -53,6 +53,7 @@ ANYWHERE = {
 }
 # These count only when nothing else of substance is said: "never mind, make it Friday" is a correction.
 ALONE = {
+    "one_more_thing": phrase(r"(?:theres )?(?:one more|another|one other|one last) (?:quick )?(?:thing|question)"),
     "hold": phrase(
         r"(?:hold|hang) on(?: an? (?:sec|second|minute|moment))?|bear with me"
         r"|wait(?: an? (?:sec|second|minute|moment))?|brb",

@@ -58,6 +58,7 @@ def repair_alone(heard: Situation) -> Command | None:
     if closes and heard.wants_yes_or_no and kind != "consent" and not substance and answer != "yes":
         return heard.plain_answer(False)
     answers = answer and courtesy and (heard.wants_yes_or_no or (answer == "no" and name in ("hello", "thanks")))
+    answers = answers or (answer and heard.wants_yes_or_no and name == "one_more_thing")
     if not (substance or greets_and_asks or answers):
         return Repair(name)
     if not heard.free_text and (courtesy or kind != "consent"):
