@@ -31,10 +31,9 @@ class Wait(NamedTuple):
 def wanted(state: Checkpoint) -> dict[str, RunJob]:
     """The jobs that should be running. Comparing this before and after a step starts and cancels them."""
     jobs = {}
-    for flow in state.flows:
-        for commit in flow.commits:
-            if commit.status == "running":
-                jobs[commit.key] = RunJob(commit.key, task_of(commit.job), commit.arguments, commit=True)
+    for _, commit in _commits(state):
+        if commit.status == "running":
+            jobs[commit.key] = RunJob(commit.key, task_of(commit.job), commit.arguments, commit=True)
     for key, step in () if state.ended else _steps(state):
         if step.status == "running":
             jobs[key] = RunJob(key, task_of(key), step.arguments or {})
@@ -74,7 +73,7 @@ def signal(turn: Turn, event: Signalled) -> None:
 def _steps(state: Checkpoint) -> list[tuple[str, Step]]:
     steps: list[tuple[str, Step]] = []
     for flow in state.stack:
-        steps += flow.visits[-1].steps.items()
+        steps += flow.visit.steps.items()
     for key, started in state.started.items():
         steps.append((key, started.step))
     return steps

@@ -28,6 +28,10 @@ class Mention:
     shares: bool = False  # another field may read the same words: "7 tonight" is a time and a day
     rejected: bool = False  # set by the reader for "not Tuesday" and "instead of Tuesday"
 
+    def copy(self) -> "Mention":
+        """For a reader that may change it."""
+        return Mention(self.start, self.end, self.data, self.sure, self.shares, self.rejected)
+
 
 @dataclass(slots=True)
 class Reading:

@@ -94,18 +94,16 @@ def read_pick(heard: Situation) -> Choose | None:
     if not question.options:
         return None
     context = Context(heard.scene.now, heard.scene.graph.locale)
-    if question.picked is not None and _counts_from(heard, labels_of(question, context)[question.picked]):
-        return None
-    if question.picked is not None and not revising:
+    labels = labels_of(question, context)
+    if question.picked is not None and (_counts_from(heard, labels[question.picked]) or not revising):
         return None
     if question.kind == "which" and (choice := _by_field(heard)):
         return choice
-    if question.kind == "choice" and (choice := _own(heard, labels_of(question, context))):
+    if question.kind == "choice" and (choice := _own(heard, labels)):
         return choice
     if choice := _pick(heard.sheet, question, context):
         return choice
     # "At 2" and "an hour later" are about the day and times that were just offered.
-    labels = labels_of(question, context)
     labels = labels if question.picked is None else [labels[question.picked]]
     day, times = labels[0].day, sorted(label.time for label in labels if label.time)
     if question.kind != "which" and day and times and all(label.day == day for label in labels):

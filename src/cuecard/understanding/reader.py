@@ -130,8 +130,10 @@ def _may_hold_a_secret(heard: Situation, commands: list[Command]) -> bool:
 
 
 def _is_refused(heard: Situation, command: Command) -> bool:
-    if not isinstance(command, Set) or not command.complete or not (listener := heard.listener(command.field)):
-        return isinstance(command, Set) and not command.complete
+    if not isinstance(command, Set):
+        return False
+    if not command.complete or not (listener := heard.listener(command.field)):
+        return not command.complete
     known = {one.field.name: one.data for one in heard.listeners if one.data is not None}
     try:
         listener.field.form.check(command.field, {**known, command.field: command.value})

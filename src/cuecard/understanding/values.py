@@ -96,8 +96,7 @@ def _value(
 
 def _resolve(listener: Listener, mentions: list[Mention], speech: Speech) -> Reading | None:
     assert listener.field.kind
-    copies = [Mention(m.start, m.end, m.data, m.sure, m.shares, m.rejected) for m in mentions]
-    return listener.field.kind.resolve(copies, speech, listener.context)
+    return listener.field.kind.resolve([mention.copy() for mention in mentions], speech, listener.context)
 
 
 def _mark(sheet: Sheet, span: Span) -> None:

@@ -102,7 +102,7 @@ _ONWARD = {*_DATES, *_ZONES, "next", "sharp", "available", "free", "open"}
 
 def find_clocks(speech: Speech, context: Context) -> list[Mention]:
     """Mentions whose data is a `Clock`."""
-    said = [_in_our_zone(mention, speech, context) for mention in speech.once(_clocks)]
+    said = [_in_our_zone(mention.copy(), speech, context) for mention in speech.once(_clocks)]
     mentions = without_overlaps([*from_now(speech, context), *said])
     for earlier, later in pairwise(mentions):
         # The 5 in "9 till 5" is as sure as the 9, and "from 9 to 5" is a stretch of the day.
@@ -125,7 +125,6 @@ def _clocks(speech: Speech) -> list[Mention]:
 
 def _in_our_zone(mention: Mention, speech: Speech, context: Context) -> Mention:
     """ "3 pacific" is 6 for a business in New York."""
-    mention = Mention(mention.start, mention.end, mention.data, mention.sure)  # Each reader marks its own.
     if zone := _ZONES.get(speech.at(mention.end)):
         ours, theirs = context.now.utcoffset(), context.now.astimezone(ZoneInfo(zone)).utcoffset()
         minutes = int((ours - theirs).total_seconds() // 60) if ours is not None and theirs is not None else 0
